@@ -1,0 +1,96 @@
+"""When does learning features help a neural network, and when does it hurt?
+
+Points are rows of a NumPy array, the sphere in d dimensions is S^(d-1), and randomness comes from
+an explicit `rng`. Equation numbers refer to Petrini et al. (2022).
+"""
+
+from lazyfeat.checks import ConvergenceWarning
+from lazyfeat.experiments.estimates import (
+    Estimate,
+    fit_exponent,
+    fit_growth,
+    jackknife,
+    mean_estimate,
+)
+from lazyfeat.experiments.sensitivity import relative_sensitivity
+from lazyfeat.experiments.sweeps import sweep
+from lazyfeat.images.datasets import DataNotFoundError, ImageSet, load_images
+from lazyfeat.images.frequencies import add_high_frequency_noise, replace_low_frequencies
+from lazyfeat.images.tasks import parity_task
+from lazyfeat.images.transformations import (
+    add_boundary_noise,
+    authors_temperature,
+    calibrated_temperature,
+    deform,
+    displacement_fields,
+    translate,
+    warp,
+)
+from lazyfeat.learners.adam import fit_adam
+from lazyfeat.learners.finite_width import fit_neural_tangent, fit_random_features
+from lazyfeat.learners.gradient_descent import TrainedNetwork, fit_gradient_descent
+from lazyfeat.learners.kernel_curve import lazy_learning_curve
+from lazyfeat.learners.hinge_flow import fit_feature_classifier
+from lazyfeat.learners.lazy import fit_lazy, fit_lazy_classifier
+from lazyfeat.learners.min_norm import MinNormNetwork, default_tolerance, fit_min_norm
+from lazyfeat.learners.predictors import KernelPredictor, Network
+from lazyfeat.maths.kernels import ntk, rfk
+from lazyfeat.maths.replica import ReplicaCurve, replica_curve
+from lazyfeat.maths.spectra import eigenvalues, eigenvalues_by_quadrature, legendre, multiplicity
+from lazyfeat.maths.sphere import ring, sample_sphere
+from lazyfeat.maths.spiked import SpikedCovariates
+from lazyfeat.maths.targets import field_covariance, sample_field, teacher_covariance
+from lazyfeat.maths.theory import predicted_exponent
+
+__all__ = [
+    "ConvergenceWarning",
+    "DataNotFoundError",
+    "Estimate",
+    "ImageSet",
+    "KernelPredictor",
+    "MinNormNetwork",
+    "Network",
+    "ReplicaCurve",
+    "SpikedCovariates",
+    "TrainedNetwork",
+    "add_boundary_noise",
+    "add_high_frequency_noise",
+    "authors_temperature",
+    "calibrated_temperature",
+    "default_tolerance",
+    "deform",
+    "displacement_fields",
+    "eigenvalues",
+    "eigenvalues_by_quadrature",
+    "field_covariance",
+    "fit_adam",
+    "fit_exponent",
+    "fit_feature_classifier",
+    "fit_gradient_descent",
+    "fit_growth",
+    "fit_lazy",
+    "fit_lazy_classifier",
+    "fit_min_norm",
+    "fit_neural_tangent",
+    "fit_random_features",
+    "jackknife",
+    "lazy_learning_curve",
+    "legendre",
+    "load_images",
+    "mean_estimate",
+    "multiplicity",
+    "ntk",
+    "parity_task",
+    "predicted_exponent",
+    "relative_sensitivity",
+    "replace_low_frequencies",
+    "replica_curve",
+    "rfk",
+    "ring",
+    "sample_field",
+    "sample_sphere",
+    "sweep",
+    "teacher_covariance",
+    "translate",
+    "warp",
+]

@@ -1,0 +1,3 @@
+from lazyfeat.publishing.cli import app
+
+app(prog_name="lazyfeat")

@@ -1,0 +1,106 @@
+"""Argument checks shared by every layer. Each error names the argument at fault."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+import psutil
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Seed = int | list[int] | np.random.Generator
+
+
+class ConvergenceWarning(UserWarning):
+    """An iterative method stopped short of its goal."""
+
+
+def as_integer(value: Any, name: str, at_least: int) -> int:
+    whole = isinstance(value, numbers.Real) and math.isfinite(value) and value % 1 == 0
+    if isinstance(value, bool) or not whole or value < at_least:
+        raise ValueError(f"{name} must be a whole number of at least {at_least}, not {value!r}")
+    return int(value)
+
+
+def as_positive(value: Any, name: str, *, zero: bool = False, infinite: bool = False) -> float:
+    """Return a positive float; `zero` and `infinite` admit the ends of the range."""
+    number = math.nan
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+    if not (0 < number < math.inf or (zero and number == 0) or (infinite and number == math.inf)):
+        kind = ("" if infinite else "finite, ") + ("non-negative" if zero else "positive")
+        raise ValueError(f"{name} must be a {kind} number, not {value!r}")
+    return number
+
+
+def as_finite(values: ArrayLike, name: str) -> Array:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "c":
+            raise TypeError("it is complex")
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0].tolist()
+        raise ValueError(f"{name} holds NaN or infinity, first at index {where}")
+    return array
+
+
+def as_points(values: ArrayLike, name: str, d: int | None = None) -> Array:
+    """Return finite points as the rows of a matrix, with `d` columns if given."""
+    points = as_finite(values, name)
+    if points.ndim != 2 or points.shape[1] == 0:
+        raise ValueError(f"{name} must have shape (n, d), one point a row, not {points.shape}")
+    if d is not None and points.shape[1] != d:
+        raise ValueError(f"{name} has shape {points.shape}, but its points need dimension {d}")
+    return points
+
+
+def as_images(images: ArrayLike) -> Array:
+    pixels = as_finite(images, "images")
+    if pixels.ndim not in (3, 4) or pixels.shape[-1] != pixels.shape[-2] or pixels.size == 0:
+        raise ValueError(
+            f"images must have shape (count, L, L) or (count, channels, L, L), not {pixels.shape}"
+        )
+    return pixels
+
+
+def as_training_set(x: ArrayLike, y: ArrayLike, outputs: bool = False) -> tuple[Array, Array]:
+    """Points (n, d) and labels (n,), or with `outputs` also (n, outputs)."""
+    points, labels = as_points(x, "x"), as_finite(y, "y")
+    if labels.shape[:1] != (len(points),) or labels.ndim > 1 + outputs:
+        raise ValueError(
+            f"y must have shape ({len(points)},), one label for each row of x, not {labels.shape}"
+        )
+    if len(points) == 0:
+        raise ValueError("x is empty: at least one training point is needed")
+    return points, labels
+
+
+def memory_limit() -> int:
+    """Bytes this process may use: the machine's memory, or its container's if that is less."""
+    total = int(psutil.virtual_memory().total)
+    try:
+        with open("/sys/fs/cgroup/memory.max") as file:
+            return min(total, int(file.read()))
+    except (OSError, ValueError):
+        return total
+
+
+def require_memory(floats: float, what: str) -> None:
+    """Refuse, before allocating, work that holds `floats` float64 values at once."""
+    needed, limit = 8 * floats, memory_limit()
+    if needed > limit:
+        raise ValueError(
+            f"{what} needs about {needed / 1e9:,.0f} GB of memory, "
+            f"and this machine has {limit / 1e9:,.0f} GB"
+        )
+
+
+def frozen(values: ArrayLike) -> Array:
+    """A read-only copy, so that a predictor cannot change after its fit."""
+    array = np.array(values, dtype=np.float64)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,1 @@
+"""Running experiments: sweeps over seeds, stored runs, and estimates with intervals."""

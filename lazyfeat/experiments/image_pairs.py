@@ -1,0 +1,74 @@
+"""The predictors of Fig. 1. Three chapters measure them, so their training is stored."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lazyfeat.checks import Array
+from lazyfeat.experiments.store import stored
+from lazyfeat.images.datasets import ImageSet
+from lazyfeat.images.tasks import ParityTask, parity_task
+from lazyfeat.learners.hinge_flow import (
+    HingeNetwork,
+    assemble,
+    hinge_flow,
+    initial_weights,
+    warn_if_stalled,
+)
+from lazyfeat.learners.lazy import fit_lazy_classifier
+from lazyfeat.learners.predictors import KernelPredictor
+
+# Shares of the training points at margin 1. The authors stop at the second.
+STOPS = (0.9, 0.99, 0.999)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How the feature regime is trained. From `narrow_from` points on, width drops to a tenth."""
+
+    width: int = 1000
+    narrow_from: int = 10**7
+    ensemble: int = 1
+    activation: str = "softplus"
+
+
+@dataclass(frozen=True, eq=False)
+class ImagePair:
+    """One draw of the data, the lazy predictor, and the networks' mean at each of `STOPS`."""
+
+    task: ParityTask
+    lazy: KernelPredictor
+    at_stop: dict[float, HingeNetwork]
+
+    @property
+    def feature(self) -> HingeNetwork:
+        return self.at_stop[0.99]
+
+
+def image_pair(images: ImageSet, n: int, n_test: int, seed: int, protocol: Protocol) -> ImagePair:
+    """Train both regimes on the same `n` images."""
+    task = parity_task(images, n, n_test, [seed, n])
+    width = protocol.width if n < protocol.narrow_from else max(1, protocol.width // 10)
+    members: dict[float, list[HingeNetwork]] = {stop: [] for stop in STOPS}
+    for member in range(protocol.ensemble):
+        rng, activation = [seed, n, 1 + member], protocol.activation
+        flow = stored(_train, x=task.x, y=task.y, width=width, activation=activation, rng=rng)
+        warn_if_stalled(flow["fitted"][1], STOPS[1])
+        hidden, _ = initial_weights(task.x.shape[1], width, rng)
+        for stop, moves, output in zip(STOPS, flow["moves"], flow["output"], strict=True):
+            members[stop].append(assemble(task.x, hidden, moves, output, activation))
+    means = {stop: _mean(networks) for stop, networks in members.items()}
+    return ImagePair(task, fit_lazy_classifier(task.x, task.y), means)
+
+
+def _train(x: Array, y: Array, width: int, activation: str, rng: list[int]) -> dict[str, Any]:
+    return hinge_flow(x, y, *initial_weights(x.shape[1], width, rng), activation, list(STOPS))
+
+
+def _mean(networks: list[HingeNetwork]) -> HingeNetwork:
+    return HingeNetwork(
+        np.vstack([network.hidden for network in networks]),
+        np.concatenate([network.output for network in networks]) / len(networks),
+        networks[0].activation,
+    )

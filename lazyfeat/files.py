@@ -1,0 +1,35 @@
+"""Writing files whole or not at all, and messages past a notebook's capture."""
+
+import os
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        yield draft
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def terminal() -> TextIO:
+    """A stream to the real standard error, which a notebook does not record."""
+    try:
+        descriptor = sys.stderr.fileno()
+    except (OSError, ValueError):
+        descriptor = 2
+    return open(descriptor, "w", closefd=False)

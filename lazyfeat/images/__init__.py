@@ -1,0 +1,1 @@
+"""Image data sets, and transformations of images."""

@@ -1,0 +1,1 @@
+"""Learners: each takes a training set and returns a frozen, callable predictor."""

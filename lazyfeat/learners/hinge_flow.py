@@ -1,0 +1,165 @@
+"""Gradient flow on the soft hinge loss: the feature regime of Fig. 1.
+
+The predictor is α(f - f₀), where f(x) = a·σ(Wx/√d)/H and f₀ is f before training. Each update of W
+is a combination of training points, so the flow runs on the preactivations, through the Gram matrix.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lazyfeat.checks import (
+    Array,
+    ConvergenceWarning,
+    Seed,
+    as_integer,
+    as_positive,
+    as_training_set,
+    require_memory,
+)
+from lazyfeat.devices import torch_device
+from lazyfeat.learners.predictors import Frozen, expand
+
+HINGE_SHARPNESS = 20.0
+SOFTPLUS_SHARPNESS = 5.0
+ACTIVATIONS = ("softplus", "relu")
+
+
+@dataclass(frozen=True, eq=False)
+class HingeNetwork(Frozen):
+    """f(x) = Σ_j output[j] σ(hidden[j] · x). Call it on points (m, d); the sign is the class."""
+
+    hidden: Array
+    output: Array
+    activation: str
+
+    def __call__(self, x: ArrayLike) -> Array:
+        return expand(self._neurons, x, self.hidden, self.output)
+
+    def _neurons(self, x: Array, hidden: Array) -> Array:
+        import torch
+
+        return _activate(torch.from_numpy(x @ hidden.T), self.activation).numpy()
+
+
+def fit_feature_classifier(
+    x: ArrayLike,
+    y: ArrayLike,
+    rng: Seed,
+    width: int = 1000,
+    activation: str = "softplus",
+    fitted: float = 0.99,
+    device: str | None = None,
+) -> HingeNetwork:
+    """Train a network in the feature regime (α = 1e-6) on points x (n, d) and labels y (n,) of ±1.
+
+    Rows of x should have norm near √d. Training stops once the share `fitted` of the points has
+    margin 1, and warns if it cannot get there. f₀ is left out: it adds less than 1e-6 to an output.
+    """
+    points, labels = as_training_set(x, y)
+    hidden, output = initial_weights(points.shape[1], width, rng)
+    flow = hinge_flow(points, labels, hidden, output, activation, [fitted], device=device)
+    warn_if_stalled(flow["fitted"][0], fitted)
+    return assemble(points, hidden, flow["moves"][0], flow["output"][0], activation)
+
+
+def warn_if_stalled(reached: float, wanted: float) -> None:
+    if reached < wanted - 1e-7:
+        warnings.warn(
+            f"training stalled with {reached:.1%} of the points at margin 1, short of "
+            f"{wanted:.1%}. A wider network may get there",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+
+
+def initial_weights(d: int, width: int, rng: Seed) -> tuple[Array, Array]:
+    width, generator = as_integer(width, "width", 1), np.random.default_rng(rng)
+    require_memory(4 * width * d, f"width = {width}")
+    return generator.standard_normal((width, d)), generator.standard_normal(width)
+
+
+def assemble(x: Array, hidden: Array, moves: Array, output: Array, activation: str) -> HingeNetwork:
+    """The network from its initial weights and one stop of `hinge_flow`."""
+    root = np.sqrt(x.shape[1])
+    return HingeNetwork((hidden + moves.T @ x / root) / root, output, activation)
+
+
+def hinge_flow(
+    x: Array,
+    y: Array,
+    hidden: Array,
+    output: Array,
+    activation: str,
+    stops: list[float],
+    alpha: float = 1e-6,
+    max_steps: int = 50_000,
+    device: str | None = None,
+) -> dict[str, Any]:
+    """Follow the flow, and record it when each share in `stops` of the points has margin 1.
+
+    Returns `moves` (stops, n, H), with W = W₀ + movesᵀ x/√d; `output` (stops, H), which is αa/H;
+    `fitted` (stops,), the shares reached, which fall short if the flow stalls; and `steps`.
+    """
+    import torch
+
+    if activation not in ACTIVATIONS:
+        raise ValueError(f"activation must be one of {list(ACTIVATIONS)}, not {activation!r}")
+    if not set(y) <= {-1, 1}:
+        raise ValueError("y must hold the labels -1 and +1 only")
+    if max(as_positive(stop, "fitted") for stop in stops) > 1:
+        raise ValueError(f"fitted must be a share of at most 1, not {max(stops)}")
+    (n, d), scale, where = x.shape, alpha / len(output), torch_device(device)
+    require_memory(2 * n * n + 6 * n * len(output), f"training on n = {n} points")
+    gram, z, a, labels = (
+        torch.tensor(array, dtype=torch.float32, device=where)
+        for array in (x @ x.T / d, x @ hidden.T / np.sqrt(d), output, y)
+    )
+    moves, activity = torch.zeros_like(z), _activate(z, activation)
+    start = scale * activity @ a
+    outputs = torch.zeros_like(start)
+    dt, steps, records = np.inf, 0, []
+
+    for stop in sorted(stops):
+        while (share := float((labels * outputs >= 1).float().mean())) < stop - 1e-7:
+            slopes = torch.sigmoid(HINGE_SHARPNESS * (1 - labels * outputs))
+            # Points far beyond the margin pull too weakly to matter.
+            rows = torch.nonzero(slopes > 1e-4 * slopes.max())[:, 0]
+            pull = (labels * slopes)[rows]
+            push = _derivative(z[rows], activation).mul_(pull[:, None]).mul_(a)
+            z_rate, a_rate = gram[rows].T @ push, pull @ activity[rows]
+            speed = float(max(z_rate.norm() / z.norm(), a_rate.norm() / a.norm()))
+            if steps >= max_steps or not speed > 0:
+                break
+            dt = min(dt, 0.05 / speed)  # no weights change by more than 5%
+            while True:
+                new_z, new_a = torch.add(z, z_rate, alpha=dt), a + dt * a_rate
+                activity = _activate(new_z, activation)
+                new_outputs = scale * (activity @ new_a) - start
+                change = float((new_outputs - outputs).abs().max())
+                if not change > 0.1:
+                    break
+                dt /= 2
+            moves.index_add_(0, rows, push, alpha=dt)
+            z, a, outputs, steps = new_z, new_a, new_outputs, steps + 1
+            dt *= 1.1 if change < 0.05 else 1
+        records.append((moves.cpu().numpy().copy(), scale * a.cpu().numpy().astype(float), share))
+    columns = (np.stack(column) for column in zip(*records, strict=True))
+    return dict(zip(("moves", "output", "fitted"), columns, strict=True), steps=steps)
+
+
+def _activate(z: Any, activation: str) -> Any:
+    if activation == "relu":
+        return z.relu()
+    # Softplus, arranged so that nothing underflows: denormal numbers are a hundred times slower.
+    tail = z.abs().mul_(-SOFTPLUS_SHARPNESS).clamp_(min=-30).exp_().add_(1).log_()
+    return z.relu().add_(tail, alpha=1 / SOFTPLUS_SHARPNESS)
+
+
+def _derivative(z: Any, activation: str) -> Any:
+    if activation == "relu":
+        return z.sign().relu_()
+    return z.mul(SOFTPLUS_SHARPNESS).clamp_(-30, 30).sigmoid_()

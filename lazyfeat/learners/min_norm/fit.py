@@ -1,0 +1,150 @@
+"""Column generation for Eq. 2.5: solve on a few directions, find better ones, repeat."""
+
+import copy
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lazyfeat.checks import (
+    Array,
+    ConvergenceWarning,
+    as_integer,
+    as_positive,
+    as_training_set,
+    require_memory,
+)
+from lazyfeat.learners.interpolation import SAME_POINT, independent_rows
+from lazyfeat.learners.min_norm.circle import CircleLines
+from lazyfeat.learners.min_norm.dense import DenseLines
+from lazyfeat.learners.min_norm.interior_point import InteriorPoint
+from lazyfeat.learners.min_norm.lines import Effort, Lines
+from lazyfeat.learners.min_norm.problem import Problem
+from lazyfeat.learners.min_norm.vertex import sparse_network
+from lazyfeat.learners.predictors import Network
+from lazyfeat.maths.sphere import row_norms
+
+# The largest training residual, relative to the largest label, that counts as interpolation.
+_MISFIT = 1e-7
+# Rounding hides any gap below this.
+_FINEST_GAP = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class MinNormNetwork(Network):
+    """A `Network` with the evidence that its norm is least.
+
+    `dual` holds multipliers p (n,) with |Σ_i p_i relu(θ·x_i)| ≤ 1 at every θ examined, so that
+    y·p bounds the least norm from below. `gap` is the distance from that bound to `norm`, relative
+    to `norm`; with a penalty λ it is that of Eq. 2.6, whose bound is λ(y·p - nλ|p|²/2). If `certified`, every θ on the sphere was covered and the gap is proved (up to
+    rounding). Otherwise the gap rests on a local search, and is an estimate.
+    """
+
+    dual: Array
+    gap: float
+    certified: bool
+
+
+def default_tolerance(n: int, d: int) -> float:
+    """The gap that `fit_min_norm` aims for with `n` points in `d` dimensions.
+
+    On a smooth target all good interpolants have nearly the same norm: they differ by about the
+    root mean squared error, which falls as n^(-β/2). The gap must stay well below that.
+    """
+    asymptotic = 0.02 * n ** (-(d + 2) / (2 * max(d, 2) - 2))
+    # With few points a gap g leaves the atoms uncertain by √g, and a finer solve costs little.
+    return max(min(asymptotic, 1e-7 * n, 5e-5), 10 * _FINEST_GAP)
+
+
+def fit_min_norm(
+    x: ArrayLike,
+    y: ArrayLike,
+    tol: float | None = None,
+    *,
+    penalty: float = 0.0,
+    max_rounds: int = 300,
+) -> MinNormNetwork:
+    """Solve Eq. 2.5 for points x (n, d) and labels y (n,), over continuous directions.
+
+    Minimises Σ_j |w_j| subject to Σ_j w_j relu(θ_j·x_i) = y_i, and returns a callable network of at
+    most n atoms. With a `penalty` λ it solves Eq. 2.6 instead: half the mean squared error plus
+    λ Σ_j |w_j|.
+
+    `tol` is the relative duality gap to reach, `default_tolerance(n, d)` by default. The result
+    depends on the arguments alone. Warns with ConvergenceWarning if the gap is above `tol` after
+    `max_rounds`, and raises ValueError if, with no penalty, no network can fit the labels.
+    """
+    points, labels = as_training_set(x, y)
+    tol = None if tol is None else as_positive(tol, "tol")
+    penalty = as_positive(penalty, "penalty", zero=True)
+    max_rounds = as_integer(max_rounds, "max_rounds", 1)
+    rows = np.flatnonzero(row_norms(points)) if penalty else independent_rows(points, labels)
+    dual = np.zeros(len(points))
+    if not labels[rows].any():
+        return MinNormNetwork(np.empty((0, points.shape[1])), np.empty(0), dual, 0.0, True)
+
+    # Work on the unit sphere of the points' span, with labels of order one.
+    norms = row_norms(points[rows])
+    units, basis = _within_span(points[rows] / norms[:, None])
+    scale, (n, d) = np.abs(labels[rows] / norms).max(), units.shape
+    softness = len(points) * penalty / scale / norms**2 if penalty else None
+    problem = Problem(units, labels[rows] / norms / scale, softness)
+    # At most two of the points are antipodes of others, so five lie on three lines or more.
+    banded = d == 2 and n >= 5 and not penalty
+    require_memory(1000 * n if banded else 25 * n * (n + d), f"fit_min_norm on n = {n} points")
+    lines = CircleLines(units, problem.y) if banded else DenseLines(units, problem.y, softness)
+    tol = tol or default_tolerance(n, d)
+    network, bounding_dual = _generate_columns(lines, problem, max(tol, _FINEST_GAP), max_rounds)
+
+    misfit = problem.misfit(network)
+    gap = max(0.0, 1 - lines.bound(bounding_dual) / problem.objective(network))
+    converged = gap <= tol and misfit <= _MISFIT
+    if not converged:
+        warnings.warn(
+            f"fit_min_norm has not converged: its gap is {gap:.1e} against tol = {tol:.1e}, "
+            f"and its relative training misfit is {misfit:.1e}",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    dual[rows] = lines.point_multipliers(bounding_dual) / norms
+    certified = bool(lines.exact_search and converged)
+    return MinNormNetwork(network.directions @ basis, scale * network.weights, dual, gap, certified)
+
+
+def _within_span(units: Array) -> tuple[Array, Array]:
+    """Coordinates in an orthonormal basis (rows) of the points' span, where the optimum lies."""
+    _, singular_values, basis = np.linalg.svd(units, full_matrices=False)
+    basis = basis[singular_values > SAME_POINT / 10]
+    if len(basis) == units.shape[1]:
+        return units, np.eye(len(basis))
+    return units @ basis.T, basis
+
+
+def _generate_columns(
+    lines: Lines, problem: Problem, tol: float, max_rounds: int
+) -> tuple[Network, Array]:
+    """The best network found, and a dual scaled to be feasible wherever a search has looked."""
+    solver = InteriorPoint(lines)
+    target, effort, goal = 0.1, Effort.QUICK, tol
+    for round_ in range(1, max_rounds + 1):
+        solver.advance(target, left=0.3)
+        candidates, top = lines.search(solver.dual, solver.mass, effort)
+        top = max(1.0, top)
+        last = round_ == max_rounds
+        if last or (effort > Effort.QUICK and top - 1 + solver.complementarity < goal):
+            candidates, final_top = lines.search(solver.dual, solver.mass, Effort.FINAL)
+            top = max(top, final_top, lines.heights(solver.dual).max())
+            if last or top - 1 + solver.complementarity / 2 < goal:
+                network = sparse_network(copy.copy(solver), problem)
+                if last or lines.bound(solver.dual / top) >= (1 - tol) * problem.objective(network):
+                    break
+                goal /= 2
+        gap = top - 1 + solver.complementarity
+        # Solving much finer than the violations found would only drive the dual to new ones.
+        target = max(min(target, gap / 4), 0.3 * goal)
+        if gap < 10 * tol or round_ >= 20:
+            effort = Effort.CAREFUL
+        if len(candidates):
+            solver.add(candidates)
+    return network, solver.dual / top

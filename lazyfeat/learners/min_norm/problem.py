@@ -1,0 +1,30 @@
+"""Eq. 2.5 and 2.6 in the form that the solver works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lazyfeat.checks import Array
+from lazyfeat.learners.predictors import Network
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Unit points x that span their space, and labels y of order one.
+
+    Without `softness` the labels are constraints. With it, the objective is the network's norm
+    plus Σ residual_i² / (2 softness_i), which is Eq. 2.6 divided by λ.
+    """
+
+    x: Array
+    y: Array
+    softness: Array | None
+
+    def objective(self, network: Network) -> float:
+        if self.softness is None:
+            return network.norm
+        return network.norm + float(np.sum((network(self.x) - self.y) ** 2 / self.softness)) / 2
+
+    def misfit(self, network: Network) -> float:
+        """The largest violation of a constraint."""
+        return float(np.abs(network(self.x) - self.y).max()) if self.softness is None else 0.0

@@ -1,0 +1,1 @@
+"""Mathematics on the sphere. Imports nothing from the layers above it."""

@@ -1,0 +1,143 @@
+"""A statement from a source, the test that could refute it, and the verdict."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from lazyfeat.experiments.estimates import Estimate
+from lazyfeat.publishing.wording import short, with_interval
+
+FORMAT = 1
+VERDICTS = ("reproduced", "corrected", "inconclusive", "not reproduced", "not run")
+
+# A plain number is a measurement with no sampling error. None is one that could not be made.
+Measurement = Estimate | float | None
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Name the statement, then test it: `Claim(id, source, statement).equals(...)`.
+
+    The test accepts a range of values. The claim is reproduced if the measured interval lies
+    inside that range, not reproduced if it lies outside, and inconclusive if it straddles an edge.
+    """
+
+    id: str
+    source: str
+    statement: str
+    predicted: float | None = None
+    measured: Estimate | None = None
+    verdict: str = "not run"
+    test: str = ""
+    grounds: str = ""
+    digits: int = 3
+
+    def equals(
+        self,
+        predicted: float,
+        measured: Measurement,
+        tolerance: float,
+        grounds: str,
+        printed: float | None = None,
+    ) -> Self:
+        """Test measured = predicted ± tolerance.
+
+        If the source prints another value, pass it as `printed`. The verdict is then "corrected"
+        if that value fails and `predicted` passes.
+        """
+        test = f"{short(predicted, max(self.digits, 4))} ± {short(tolerance, 2)}"
+        ours = self._judge(measured, predicted - tolerance, predicted + tolerance)
+        if printed is not None:
+            theirs = self._judge(measured, printed - tolerance, printed + tolerance).verdict
+            test += f" (printed: {short(printed, max(self.digits, 4))})"
+            if theirs != "not reproduced":
+                ours = replace(ours, verdict=theirs)
+            elif ours.verdict == "reproduced":
+                ours = replace(ours, verdict="corrected")
+        return replace(ours, predicted=predicted, test=test, grounds=grounds)
+
+    def above(self, bound: float, measured: Measurement, grounds: str) -> Self:
+        """Test measured > bound."""
+        judged = self._judge(measured, math.nextafter(bound, math.inf), math.inf)
+        return replace(judged, predicted=bound, test=f"above {short(bound)}", grounds=grounds)
+
+    def at_most(self, bound: float, measured: Measurement, grounds: str) -> Self:
+        """Test measured ≤ bound."""
+        judged = self._judge(measured, -math.inf, bound)
+        return replace(judged, predicted=bound, test=f"at most {short(bound)}", grounds=grounds)
+
+    def not_run(self, reason: str) -> Self:
+        return replace(self, grounds=reason)
+
+    def _judge(self, measured: Measurement, low: float, high: float) -> Self:
+        if measured is None:
+            return self
+        if not isinstance(measured, Estimate):
+            measured = Estimate(*[float(measured)] * 3)
+        if not math.isfinite(measured.value) or not measured.low <= measured.high:
+            raise ValueError(f"claim {self.id} was given the measurement {measured}")
+        if low <= measured.low and measured.high <= high:
+            verdict = "reproduced"
+        elif measured.high < low or measured.low > high:
+            verdict = "not reproduced"
+        else:
+            verdict = "inconclusive"
+        return replace(self, measured=measured, verdict=verdict)
+
+    def record(self, chapter: str, profile: str) -> dict[str, Any]:
+        """The entry in claims.json; see docs/formats.md."""
+        measured = self.measured or Estimate(math.nan, math.nan, math.nan)
+        numbers = {
+            "predicted": self.predicted,
+            "measured": measured.value,
+            "low": measured.low,
+            "high": measured.high,
+        }
+        outcome = f"measured {with_interval(self.measured, self.digits)}" if self.measured else ""
+        expected = f"Predicted {self.test}" if self.test else ""
+        return {
+            "format": FORMAT,
+            "id": self.id,
+            "chapter": chapter,
+            "source": self.source,
+            "statement": self.statement,
+            **{
+                name: float(value) if value is not None and math.isfinite(value) else None
+                for name, value in numbers.items()
+            },
+            "verdict": self.verdict,
+            "profile": profile,
+            "summary": "; ".join(filter(None, [expected, outcome])),
+            "grounds": self.grounds,
+        }
+
+
+def exponent_claim(
+    claim: Claim, predicted: float, measured: Measurement, printed: float | None = None
+) -> Claim:
+    """Test an asymptotic exponent, with the one tolerance that the whole book uses for them."""
+    if measured is None:
+        return claim.not_run("An exponent needs at least two sizes in its fitting window.")
+    grounds = (
+        "Exponents get 10%: they are limits, and a window of one decade leaves corrections "
+        "of about that size."
+    )
+    return claim.equals(predicted, measured, 0.1 * abs(predicted), grounds, printed)
+
+
+def badge(verdict: str) -> str:
+    return f'<strong class="verdict {verdict.replace(" ", "-")}">{verdict}</strong>'
+
+
+def as_markdown(records: list[dict[str, Any]], with_grounds: bool) -> str:
+    """A list of claims. Grounds shared with the claim before are not repeated."""
+    items, last_grounds = [], ""
+    for record in records:
+        item = f"- {badge(record['verdict'])} {record['statement']} *({record['source']})*"
+        if record["summary"]:
+            item += f"<br>{record['summary']}."
+        if (with_grounds or record["verdict"] == "not run") and record["grounds"] != last_grounds:
+            item += f'<br><span class="grounds">{record["grounds"]}</span>'
+        items.append(item)
+        last_grounds = record["grounds"]
+    return '<div class="claims">\n\n' + "\n".join(items) + "\n\n</div>"

@@ -1,0 +1,153 @@
+"""Rules for a chapter's parameters. They accept values as people type them on a command line."""
+
+import ast
+import difflib
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping, MutableMapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+PROFILES = ("smoke", "laptop", "paper")
+
+
+class ParameterError(ValueError):
+    """A parameter that a chapter does not have, or a value that it cannot take."""
+
+    def _render_traceback_(self) -> list[str]:
+        # In a notebook, the message says it all.
+        return [f"ParameterError: {self}"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`many` asks for a list. `smoke` and `paper` replace the default in those profiles."""
+
+    _: KW_ONLY
+    many: bool = False
+    smoke: Any = None
+    paper: Any = None
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def convert(self, value: Any) -> Any:
+        """The value in its proper type. Raises ValueError if it is not allowed."""
+        raise NotImplementedError
+
+    def check(self, name: str, value: Any) -> Any:
+        try:
+            if not self.many:
+                return self.convert(value)
+            return self.arrange([self.convert(item) for item in _items(value)])
+        except (ValueError, TypeError, OverflowError):
+            wanted = f"a list, each entry {self.describe()}" if self.many else self.describe()
+            raise ParameterError(f"{name} must be {wanted}, not {value!r}") from None
+
+    def arrange(self, values: list[Any]) -> list[Any]:
+        return sorted(set(values))
+
+
+@dataclass(frozen=True)
+class Integer(Rule):
+    at_least: int = 1
+    at_most: int = 10**7
+
+    def describe(self) -> str:
+        return f"a whole number from {self.at_least} to {self.at_most:,}"
+
+    def convert(self, value: Any) -> int:
+        number = _number(value)
+        if number != int(number) or not self.at_least <= number <= self.at_most:
+            raise ValueError
+        return int(number)
+
+
+@dataclass(frozen=True)
+class Real(Rule):
+    at_least: float
+    at_most: float
+    automatic: bool = False  # whether "auto" or None may leave the choice to the code
+
+    def describe(self) -> str:
+        return f"a number from {self.at_least:g} to {self.at_most:g}" + ", or auto" * self.automatic
+
+    def convert(self, value: Any) -> float | None:
+        if self.automatic and str(value).strip().lower() in ("auto", "none", "null"):
+            return None
+        if not self.at_least <= _number(value) <= self.at_most:
+            raise ValueError
+        return _number(value)
+
+
+@dataclass(frozen=True)
+class Choice(Rule):
+    options: tuple[str, ...]
+
+    def describe(self) -> str:
+        return "one of " + ", ".join(self.options)
+
+    def convert(self, value: Any) -> str:
+        return self.options[self.options.index(str(value).strip(" '\"").lower())]
+
+    def arrange(self, values: list[Any]) -> list[Any]:
+        return [option for option in self.options if option in values]
+
+
+@dataclass(frozen=True)
+class Text(Rule):
+    def describe(self) -> str:
+        return "text"
+
+    def convert(self, value: Any) -> str:
+        return "" if value is None else str(value)
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
+        raise ValueError
+    number = float(value.strip(" '\"") if isinstance(value, str) else value)
+    if math.isnan(number):
+        raise ValueError
+    return number
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        items = re.findall(r"[^\s,;]+", value.strip().strip("[](){}"))
+    else:
+        items = list(value) if isinstance(value, Iterable) else [value]
+    if not items:
+        raise ValueError
+    return items
+
+
+def refuse_unknown(names: Iterable[str], known: Iterable[str], kind: str) -> None:
+    known = list(known)
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name.lower(), known, n=1)
+            hint = f"Did you mean {close[0]!r}? " if close else ""
+            raise ParameterError(f"unknown {kind} {name!r}. {hint}Choose from: {', '.join(known)}")
+
+
+def resolve(namespace: MutableMapping[str, Any], rules: Mapping[str, Rule]) -> dict[str, Any]:
+    """Apply the profile to a notebook's variables, check them, and write back the clean values."""
+    passed = _passed_names(namespace)
+    refuse_unknown(passed, ["profile", *rules], "parameter")
+    values = {"profile": Choice(PROFILES).check("profile", namespace.get("profile"))}
+    for name, rule in rules.items():
+        if name not in namespace:
+            raise ParameterError(f"the parameters cell must set {name}")
+        preset = None if name in passed else getattr(rule, values["profile"], None)
+        values[name] = rule.check(name, namespace[name] if preset is None else preset)
+    namespace.update(values)
+    return values
+
+
+def _passed_names(namespace: Mapping[str, Any]) -> list[str]:
+    """The names in the cell that papermill injected. papermill itself only warns of a typo."""
+    cells = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n")]
+    statements = ast.parse(cells[-1]).body if cells else []
+    return [ast.unparse(line.targets[0]) for line in statements if isinstance(line, ast.Assign)]

@@ -1,0 +1,145 @@
+"""The book's plot style. These helpers draw arrays and fit nothing.
+
+Each panel is an image of its own, so that a row of them wraps on a phone instead of shrinking.
+"""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from lazyfeat.checks import Array
+from lazyfeat.experiments.estimates import Estimate
+
+COLOURS = {
+    "feature": "#1f6fb4",
+    "ntk": "#e8710a",
+    "rfk": "#8c4a12",
+    "target": "#222222",
+    "other": "#2a9d6f",
+    "faint": "#999999",
+}
+LABELS = {"feature": "feature", "ntk": "lazy (NTK)", "rfk": "lazy (RFK)"}
+TITLES = {"feature": "Feature regime", "ntk": "NTK", "rfk": "RFK"}
+MARKERS = {"feature": "o", "ntk": "s", "rfk": "^"}
+
+_DPI, _SCREEN_DPI = 200, 100
+
+mpl.rcParams.update(
+    {
+        "font.size": 9.5,
+        "legend.fontsize": 8.5,
+        "legend.frameon": False,
+        "legend.labelspacing": 0.25,
+        "legend.handlelength": 1.6,
+        "axes.titlesize": 9.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "lines.linewidth": 1.5,
+        "lines.markersize": 3.5,
+    }
+)
+
+
+def panel(
+    xlabel: str = "",
+    ylabel: str = "",
+    title: str = "",
+    scale: str = "",
+    size: tuple[float, float] = (3.5, 2.9),
+    **options: Any,
+) -> Any:
+    """New axes on a figure of their own. `scale` names the logarithmic axes: "x", "y" or "xy"."""
+    axes = Figure(figsize=size, layout="constrained").add_subplot(**options)
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+    axes.set_title(title, loc="left")
+    for name in scale:
+        axes.set(**{f"{name}scale": "log"})
+    return axes
+
+
+def picture(
+    image: ArrayLike, title: str = "", size: tuple[float, float] = (3.5, 2.9), **options: Any
+) -> Any:
+    """A panel that shows an array as an image."""
+    axes = panel(title=title, size=size)
+    axes.imshow(image, **{"cmap": "gray", "interpolation": "nearest"} | options)
+    axes.set_axis_off()
+    return axes
+
+
+def style(regime: str, **changes: Any) -> dict[str, Any]:
+    """The colour, marker and label of a regime."""
+    return {"color": COLOURS[regime], "marker": MARKERS[regime], "label": LABELS[regime]} | changes
+
+
+def shades(count: int) -> Array:
+    """Colours for an ordered family of curves, distinct from those of the regimes."""
+    return mpl.colormaps["viridis"](np.linspace(0, 0.85, count))
+
+
+def band(axes: Axes, runs: pd.DataFrame, x: str, y: str, **options: Any) -> pd.Series:
+    """Draw the mean over seeds, and a band of one standard error. Returns the mean."""
+    groups = runs[y].astype(float).groupby(runs[x].astype(float))
+    mean, error = groups.mean(), groups.sem().fillna(0)
+    (line,) = axes.plot(mean.index, mean, **{"marker": "o"} | options)
+    low = (mean - error).clip(lower=mean / 10) if axes.get_yscale() == "log" else mean - error
+    axes.fill_between(mean.index, low, mean + error, color=line.get_color(), alpha=0.2, lw=0)
+    line.standard_error = error.to_numpy()  # type: ignore[attr-defined]
+    return mean
+
+
+def estimates(axes: Axes, points: Mapping[float, Estimate | None], **options: Any) -> None:
+    """Markers at each estimate, with a bar for its interval if it has one."""
+    known = {x: estimate for x, estimate in points.items() if estimate}
+    (line,) = axes.plot(list(known), [e.value for e in known.values()], **{"ls": ""} | options)
+    for x, estimate in known.items():
+        if np.isfinite(estimate.high - estimate.low):
+            axes.vlines(x, estimate.low, estimate.high, color=line.get_color(), lw=1)
+
+
+def slope(axes: Axes, curve: pd.Series, exponent: float, span: float = 16, **options: Any) -> None:
+    """A dashed line x^(-exponent) beside the end of a curve. Its height is not a prediction."""
+    last = curve.index[-1]
+    x = np.array([max(last / span, curve.index[0]), last])
+    options = {"ls": "--", "lw": 1.1, "color": COLOURS["target"]} | options
+    axes.plot(x, curve.iloc[-1] * (x / last) ** -exponent, **options)
+
+
+def to_png(axes: Axes) -> tuple[bytes, int]:
+    """The panel as a palette PNG, a third the size of a plain one, and its width on screen."""
+    for axis in (axes.xaxis, axes.yaxis):
+        low, high = sorted(axis.get_view_interval())
+        if axis.get_scale() == "log" and high < 50 * low:
+            # Matplotlib's own labels collide, or are missing, on less than two decades.
+            ticks = (1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 4, 6, 8)
+            axis.set_major_locator(LogLocator(subs=ticks))
+            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axis.set_minor_formatter(NullFormatter())
+    figure: Any = axes.figure
+    plain, small = io.BytesIO(), io.BytesIO()
+    figure.savefig(plain, format="png", dpi=_DPI, facecolor="white")
+    palette = Image.open(plain).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette.save(small, format="png", optimize=True)
+    return small.getvalue(), round(figure.get_figwidth() * _SCREEN_DPI)
+
+
+def plotted_numbers(axes: Axes) -> pd.DataFrame:
+    """The lines and markers of a panel, as columns series, x, y and standard_error."""
+    parts = []
+    for index, line in enumerate(axes.get_lines()):
+        if line.get_transform() is axes.transData:
+            x, y = np.asarray(line.get_xydata()).T
+            label = str(line.get_label())
+            name = f"line {index + 1}" if label.startswith("_") else label
+            error = getattr(line, "standard_error", np.nan)
+            parts.append(pd.DataFrame({"series": name, "x": x, "y": y, "standard_error": error}))
+    return pd.concat(parts) if parts else pd.DataFrame()

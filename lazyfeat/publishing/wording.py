@@ -1,0 +1,48 @@
+"""Numbers as they appear on a page."""
+
+import math
+import re
+
+from lazyfeat.experiments.estimates import Estimate
+
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def number(value: float, digits: int = 3) -> str:
+    """`value` to so many significant digits, as in 0.0123, 1,230 or 1.23×10⁻⁷."""
+    if not math.isfinite(value):
+        raise ValueError(f"refusing to print {value} on a page")
+    mantissa, power = f"{value:.{digits - 1}e}".split("e")
+    exponent, rounded = int(power), float(f"{mantissa}e{power}")
+    if rounded == 0:
+        return "0"
+    if -3 <= exponent < 5:
+        return f"{rounded:,.{max(0, digits - 1 - exponent)}f}".replace("-", "−")
+    return f"{mantissa.replace('-', '−')}×10{str(exponent).translate(_SUPERSCRIPT)}"
+
+
+def short(value: float, digits: int = 3) -> str:
+    """Like `number`, without trailing zeros: for values that are exact."""
+    return re.sub(r"(\.\d*[1-9])0+(?!\d)|\.0+(?!\d)", r"\1", number(value, digits))
+
+
+def with_interval(estimate: Estimate | None, digits: int = 3) -> str:
+    """As in "1.74 (1.70 to 1.78)". All three are rounded at the place of the largest."""
+    if estimate is None:
+        return "not measured"
+    if estimate.low == estimate.high:
+        return number(estimate.value, digits)
+    if not math.isfinite(estimate.high - estimate.low):
+        return f"{number(estimate.value, digits)} (one seed, no interval)"
+    values = estimate.value, estimate.low, estimate.high
+    place = digits - 1 - math.floor(math.log10(max(map(abs, values))))
+    if 0 <= place <= digits + 2:
+        texts = [f"{round(value, place) + 0:.{place}f}".replace("-", "−") for value in values]
+    else:
+        texts = [number(value, digits) for value in values]
+    return "{} ({} to {})".format(*texts)
+
+
+def as_text(text: object) -> str:
+    """Text from a user, made inert: Markdown shows it as it is, and never as HTML or TeX."""
+    return re.sub(r"[^\w ]|_", lambda match: f"&#{ord(match[0])};", " ".join(str(text).split()))

@@ -1,0 +1,40 @@
+"""Write tests/reference/: each chapter executed at smoke size, cut down to what nbval compares.
+
+Run `make references`, or name chapters: `python tests/make_references.py 04 b`.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import nbformat
+
+from lazyfeat.files import write_text
+from lazyfeat.publishing.execution import execute_chapter, printed_warnings
+from lazyfeat.publishing.sources import chapter_names, find_chapter
+
+REFERENCES = Path(__file__).parent / "reference"
+
+
+def strip(notebook):
+    notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
+    for index, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{index}"
+        if "nbval-ignore-output" in cell.metadata.get("tags", []):
+            cell.outputs = []
+        for output in cell.outputs:
+            if "data" in output:
+                output.data.pop("image/png", None)
+                output.metadata = {}
+    return notebook
+
+
+if __name__ == "__main__":
+    os.environ.update(LAZYFEAT_CACHE="off", LAZYFEAT_DATA="off")
+    for name in map(find_chapter, sys.argv[1:] or chapter_names()):
+        print(name, flush=True)
+        executed = execute_chapter(name, {"profile": "smoke"})
+        if warnings := printed_warnings(executed):
+            sys.exit(f"{name} printed a warning:\n{warnings[0]}")
+        write_text(REFERENCES / f"{name}.ipynb", nbformat.writes(strip(executed)) + "\n")

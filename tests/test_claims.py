@@ -1,0 +1,74 @@
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import lazyfeat as lf
+from lazyfeat import Estimate
+from lazyfeat.publishing.page import Claim, number, short, with_interval
+
+CLAIM = Claim("id", "Fig. 1", "A statement.")
+
+
+@pytest.mark.parametrize(
+    ("measured", "printed", "verdict"),
+    [
+        (Estimate(4, 3.8, 4.2), None, "reproduced"),
+        (Estimate(4, 3.4, 4.6), None, "inconclusive"),
+        (Estimate(4.4, 4.3, 4.6), None, "inconclusive"),
+        (Estimate(5, 4.6, 5.4), None, "not reproduced"),
+        (Estimate(4, -math.inf, math.inf), None, "inconclusive"),
+        (None, None, "not run"),
+        (4.1, 6, "corrected"),
+        (6.1, 6, "reproduced"),
+        (5, 6, "not reproduced"),
+        (Estimate(4, 3.4, 4.6), 6, "inconclusive"),
+    ],
+)
+def test_verdicts(measured, printed, verdict):
+    claim = CLAIM.equals(4, measured, 0.5, "Grounds.", printed)
+    assert claim.verdict == verdict
+    record = json.loads(json.dumps(claim.record("chapter", "smoke"), allow_nan=False))
+    assert {"id", "chapter", "source", "statement", "predicted", "measured", "low", "high"} < set(record)
+
+
+def test_one_sided_verdicts():
+    verdicts = [CLAIM.above(0, Estimate(m, m - 1, m + 1), "").verdict for m in (2, 1, -2)]
+    assert verdicts == ["reproduced", "inconclusive", "not reproduced"]
+    assert [CLAIM.at_most(1, m, "").verdict for m in (1, 1.1)] == ["reproduced", "not reproduced"]
+
+
+def test_nan_reaches_neither_a_claim_nor_a_page():
+    with pytest.raises(ValueError, match="claim id"):
+        CLAIM.above(0, math.nan, "")
+    with pytest.raises(ValueError, match="refusing"):
+        number(math.nan)
+
+
+def test_numbers_on_a_page():
+    values = (0.012345, 1234.5, -1.234e-7, 9.996, -0.0)
+    assert [number(v) for v in values] == ["0.0123", "1,230", "−1.23×10⁻⁷", "10.0", "0"]
+    assert [short(v) for v in (2.5, 4, 100, 1e-7, 1.05)] == ["2.5", "4", "100", "1×10⁻⁷", "1.05"]
+    assert with_interval(Estimate(0.5, -0.001, 1.001)) == "0.50 (0.00 to 1.00)"
+
+
+def test_mean_interval_is_students():
+    samples = np.random.default_rng(0).standard_normal(7)
+    estimate = lf.mean_estimate(samples)
+    expected = stats.ttest_1samp(samples, 0).confidence_interval()
+    assert (estimate.low, estimate.high) == pytest.approx(expected)
+
+
+def test_exponent_intervals_cover_the_truth():
+    rng, covered = np.random.default_rng(0), 0
+    runs = pd.DataFrame([{"seed": s, "n": n} for s in range(10) for n in (4, 16, 32, 64, 128)])
+    for _ in range(200):
+        # The smallest size is off the line, and outside the window.
+        runs["error"] = runs.n**-2.5 * rng.gamma(4, size=len(runs)) * np.where(runs.n < 16, 100, 1)
+        estimate = lf.fit_exponent(runs, "error")
+        covered += estimate.low < 2.5 < estimate.high
+    assert 180 <= covered <= 198
+    assert lf.fit_exponent(runs[runs.n == 128], "error") is None
