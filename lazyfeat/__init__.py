@@ -4,13 +4,17 @@ Points are rows of a NumPy array, the sphere in d dimensions is S^(d-1), and ran
 an explicit `rng`. Equation numbers refer to Petrini et al. (2022).
 """
 
+from typing import TYPE_CHECKING, Any
+
 from lazyfeat.checks import ConvergenceWarning
+from lazyfeat.experiments.comparison import compare
 from lazyfeat.experiments.estimates import (
     Estimate,
     fit_exponent,
     fit_growth,
     jackknife,
     mean_estimate,
+    ratio_estimate,
 )
 from lazyfeat.experiments.sensitivity import relative_sensitivity
 from lazyfeat.experiments.sweeps import sweep
@@ -29,8 +33,8 @@ from lazyfeat.images.transformations import (
 from lazyfeat.learners.adam import fit_adam
 from lazyfeat.learners.finite_width import fit_neural_tangent, fit_random_features
 from lazyfeat.learners.gradient_descent import TrainedNetwork, fit_gradient_descent
-from lazyfeat.learners.kernel_curve import lazy_learning_curve
 from lazyfeat.learners.hinge_flow import fit_feature_classifier
+from lazyfeat.learners.kernel_curve import lazy_learning_curve
 from lazyfeat.learners.lazy import fit_lazy, fit_lazy_classifier
 from lazyfeat.learners.min_norm import MinNormNetwork, default_tolerance, fit_min_norm
 from lazyfeat.learners.predictors import KernelPredictor, Network
@@ -41,13 +45,26 @@ from lazyfeat.maths.sphere import ring, sample_sphere
 from lazyfeat.maths.spiked import SpikedCovariates
 from lazyfeat.maths.targets import field_covariance, sample_field, teacher_covariance
 from lazyfeat.maths.theory import predicted_exponent
+from lazyfeat.tables.datasets import read_dataset
+
+if TYPE_CHECKING:
+    from lazyfeat.learners.estimators import (
+        FeatureClassifier,
+        FeatureRegressor,
+        LazyClassifier,
+        LazyRegressor,
+    )
 
 __all__ = [
     "ConvergenceWarning",
     "DataNotFoundError",
     "Estimate",
+    "FeatureClassifier",
+    "FeatureRegressor",
     "ImageSet",
     "KernelPredictor",
+    "LazyClassifier",
+    "LazyRegressor",
     "MinNormNetwork",
     "Network",
     "ReplicaCurve",
@@ -57,6 +74,7 @@ __all__ = [
     "add_high_frequency_noise",
     "authors_temperature",
     "calibrated_temperature",
+    "compare",
     "default_tolerance",
     "deform",
     "displacement_fields",
@@ -82,6 +100,8 @@ __all__ = [
     "ntk",
     "parity_task",
     "predicted_exponent",
+    "ratio_estimate",
+    "read_dataset",
     "relative_sensitivity",
     "replace_low_frequencies",
     "replica_curve",
@@ -94,3 +114,12 @@ __all__ = [
     "translate",
     "warp",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # The estimators need scikit-learn, which takes a second to import.
+    if name in __all__:
+        from lazyfeat.learners import estimators
+
+        return getattr(estimators, name)
+    raise AttributeError(f"module 'lazyfeat' has no attribute {name!r}")

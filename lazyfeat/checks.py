@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]  # of floats, unless a comment says otherwise
 Seed = int | list[int] | np.random.Generator
 
 

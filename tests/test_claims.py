@@ -32,7 +32,9 @@ def test_verdicts(measured, printed, verdict):
     claim = CLAIM.equals(4, measured, 0.5, "Grounds.", printed)
     assert claim.verdict == verdict
     record = json.loads(json.dumps(claim.record("chapter", "smoke"), allow_nan=False))
-    assert {"id", "chapter", "source", "statement", "predicted", "measured", "low", "high"} < set(record)
+    assert {"id", "chapter", "source", "statement", "predicted", "measured", "low", "high"} < set(
+        record
+    )
 
 
 def test_one_sided_verdicts():

@@ -8,7 +8,9 @@ import pytest
 import lazyfeat as lf
 
 LEARNERS = pytest.mark.parametrize(
-    "fit", [lf.fit_min_norm, lf.fit_lazy, partial(lf.fit_lazy, kernel="rfk")], ids=["feature", "ntk", "rfk"]
+    "fit",
+    [lf.fit_min_norm, lf.fit_lazy, partial(lf.fit_lazy, kernel="rfk")],
+    ids=["feature", "ntk", "rfk"],
 )
 
 

@@ -1,3 +1,5 @@
+import itertools
+
 import mpmath
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ def network_kernels(x, depth, bias, width, rng):
     import torch
 
     sizes = [x.shape[1]] + [width] * depth + [1]
-    shapes = [shape for a, b in zip(sizes, sizes[1:], strict=False) for shape in ((a, b), (b,))]  # noqa: RUF007
+    shapes = [shape for a, b in itertools.pairwise(sizes) for shape in ((a, b), (b,))]
     parameters = [torch.tensor(rng.standard_normal(shape), requires_grad=True) for shape in shapes]
     gains = [1] + [(2 / width) ** 0.5] * (depth - 1) + [width**-0.5]
     gradients = []
@@ -28,7 +30,9 @@ def network_kernels(x, depth, bias, width, rng):
     return last @ last.T, every @ every.T
 
 
-@pytest.mark.parametrize(("depth", "bias", "width"), [(1, 0, 20_000), (1, 0.7, 20_000), (3, 0, 300), (2, 0.5, 300)])
+@pytest.mark.parametrize(
+    ("depth", "bias", "width"), [(1, 0, 20_000), (1, 0.7, 20_000), (3, 0, 300), (2, 0.5, 300)]
+)
 def test_kernels_match_wide_networks(depth, bias, width):
     rng = np.random.default_rng(0)
     x = rng.standard_normal((4, 3))
@@ -44,7 +48,10 @@ def test_kernels_keep_their_digits_at_small_angles(angle):
     x, z = lf.ring([0.0]), lf.ring([angle])
     with mpmath.workdps(40):
         a = mpmath.mpf(angle)
-        exact = [float((c * (mpmath.pi - a) * mpmath.cos(a) + mpmath.sin(a)) / (2 * mpmath.pi)) for c in (1, 2)]
+        exact = [
+            float((c * (mpmath.pi - a) * mpmath.cos(a) + mpmath.sin(a)) / (2 * mpmath.pi))
+            for c in (1, 2)
+        ]
     assert [lf.rfk(x, z).item(), lf.ntk(x, z).item()] == pytest.approx(exact, abs=1e-14)
 
 
@@ -63,7 +70,9 @@ def test_kernels_are_positive_homogeneous_and_finite(seed, d, depth):
 def test_ridge_matches_scikit_learn():
     x, z = lf.sample_sphere(40, 4, 0), lf.sample_sphere(10, 4, 1)
     x, y = np.vstack([x, x[:1]]), np.random.default_rng(0).standard_normal(41)
-    expected = KernelRidge(alpha=0.3, kernel="precomputed").fit(lf.ntk(x, x), y).predict(lf.ntk(z, x))
+    expected = (
+        KernelRidge(alpha=0.3, kernel="precomputed").fit(lf.ntk(x, x), y).predict(lf.ntk(z, x))
+    )
     assert np.allclose(lf.fit_lazy(x, y, ridge=0.3)(z), expected)
 
 

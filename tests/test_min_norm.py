@@ -29,14 +29,18 @@ def activation_patterns(x):
     return np.array(sorted(patterns))
 
 
-def cone_program(x, y):
-    """The least norm, with one vector for each activation pattern and sign."""
+def cone_program(x, y, penalty=0):
+    """The optimum of Eq. 2.5 or 2.6, with one vector for each activation pattern and sign."""
     patterns = activation_patterns(x)
     u, v = (cp.Variable((len(patterns), x.shape[1])) for _ in range(2))
     constraints = [cp.multiply(2 * patterns - 1, w @ x.T) >= 0 for w in (u, v)]
-    constraints.append(cp.sum(cp.multiply(patterns, (u - v) @ x.T), axis=0) == y)
-    norm = cp.sum(cp.norm(u, axis=1) + cp.norm(v, axis=1))
-    return cp.Problem(cp.Minimize(norm), constraints).solve(solver=cp.CLARABEL)
+    residual = cp.sum(cp.multiply(patterns, (u - v) @ x.T), axis=0) - y
+    objective = cp.sum(cp.norm(u, axis=1) + cp.norm(v, axis=1))
+    if penalty:
+        objective = cp.sum_squares(residual) / (2 * len(x)) + penalty * objective
+    else:
+        constraints.append(residual == 0)
+    return cp.Problem(cp.Minimize(objective), constraints).solve(solver=cp.CLARABEL)
 
 
 def check_solution(network, x, y, tol):
@@ -123,7 +127,10 @@ def test_certificate_holds_on_a_fine_scan(d):
     network = lf.fit_min_norm(x, y, tol=1e-7)
     check_solution(network, x, y, 1e-7)
     assert network.certified
-    assert np.abs(np.maximum(lf.sample_sphere(100_000, d, 4) @ x.T, 0) @ network.dual).max() <= 1 + 1e-9
+    assert (
+        np.abs(np.maximum(lf.sample_sphere(100_000, d, 4) @ x.T, 0) @ network.dual).max()
+        <= 1 + 1e-9
+    )
 
 
 @pytest.mark.parametrize("d", [2, 3, 5])
@@ -150,3 +157,20 @@ def test_result_is_frozen_and_repeatable():
 def test_refuses_a_bad_tolerance(tol):
     with pytest.raises(ValueError, match="tol"):
         lf.fit_min_norm([[1, 0]], [1], tol=tol)
+
+
+@pytest.mark.parametrize(("d", "n"), [(2, 12), (3, 9), (5, 8)])
+@pytest.mark.parametrize("penalty", [1e-3, 0.05, 10])
+def test_penalty_against_a_cone_program(d, n, penalty):
+    rng = np.random.default_rng([d, n])
+    x, y = rng.standard_normal((n, d)), rng.standard_normal(n)
+    network = lf.fit_min_norm(x, y, tol=1e-6, penalty=penalty)
+    objective = np.mean((network(x) - y) ** 2) / 2 + penalty * network.norm
+    assert objective == pytest.approx(cone_program(x, y, penalty), rel=1e-5)
+    assert len(network.weights) <= (n if penalty < 10 else 0)
+
+
+def test_penalty_averages_conflicting_labels():
+    network = lf.fit_min_norm([[1, 0], [1, 0], [0, 0]], [1, 3, 7], tol=1e-8, penalty=0.1)
+    # One neuron of weight w minimises ((w - 1)² + (w - 3)²)/6 + 0.1 w.
+    assert network([1, 0]) == pytest.approx(2 - 0.15, rel=1e-6)

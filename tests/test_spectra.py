@@ -30,7 +30,13 @@ def test_high_dimensions_against_exact_polynomial_integrals(d, k):
         order, total = mpmath.mpf(d - 2) / 2, 0
         for j in range(k // 2 + 1):  # the Gegenbauer polynomial, term by term
             power = k - 2 * j
-            term = (-1) ** j * mpmath.rf(order, k - j) * 2**power / math.factorial(j) / math.factorial(power)
+            term = (
+                (-1) ** j
+                * mpmath.rf(order, k - j)
+                * 2**power
+                / math.factorial(j)
+                / math.factorial(power)
+            )
             total += term * mpmath.beta(mpmath.mpf(power + 2) / 2, order + 0.5) / 2
         exact = total / math.comb(k + d - 3, k) / mpmath.beta(0.5, order + 0.5)
     assert lf.eigenvalues("relu", d, k)[k] == pytest.approx(float(exact), rel=1e-10, abs=0)
@@ -42,11 +48,16 @@ def test_high_dimensions_against_exact_polynomial_integrals(d, k):
     [("relu", lambda t: max(t, 0)), ("rfk", profile(lf.rfk)), ("ntk", profile(lf.ntk))],
 )
 def test_quadrature_agrees_with_closed_forms(name, function, d):
-    assert np.allclose(lf.eigenvalues(function, d, 20), lf.eigenvalues(name, d, 20), rtol=1e-5, atol=0)
+    assert np.allclose(
+        lf.eigenvalues(function, d, 20), lf.eigenvalues(name, d, 20), rtol=1e-5, atol=0
+    )
 
 
 def test_quadrature_finds_a_jump_anywhere():
-    below, above = special.eval_legendre(np.arange(10), 0.3), special.eval_legendre(np.arange(2, 12), 0.3)
+    below, above = (
+        special.eval_legendre(np.arange(10), 0.3),
+        special.eval_legendre(np.arange(2, 12), 0.3),
+    )
     exact = (below - above) / (2 * (2 * np.arange(1, 11) + 1))
     assert np.allclose(lf.eigenvalues(lambda t: t > 0.3, 3, 10)[1:], exact, rtol=0, atol=1e-11)
 

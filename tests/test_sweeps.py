@@ -89,7 +89,11 @@ def test_a_full_disk_loses_neither_the_run_nor_the_store(store, monkeypatch, cap
 def test_format_1_is_read(store):
     store.mkdir(parents=True)
     header = {"format": 1, "key": "k", "names": ["error", "curve"], "warnings": ["careful"]}
-    np.savez(store / "k.npz", __lazyfeat__=json.dumps(header), **{"error.result": 0.5, "curve.result": [1, 2]})
+    np.savez(
+        store / "k.npz",
+        __lazyfeat__=json.dumps(header),
+        **{"error.result": 0.5, "curve.result": [1, 2]},
+    )
     result, messages = Store().read("k")
     assert (result["error"], result["curve"].tolist(), messages) == (0.5, [1, 2], ["careful"])
 

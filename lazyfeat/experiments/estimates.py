@@ -29,15 +29,20 @@ def jackknife(statistic: Callable[[Array], float], samples: ArrayLike) -> Estima
     values = as_finite(samples, "samples")
     count, value = len(values), float(statistic(values.mean(axis=0)))
     if count < 2:
-        return Estimate(value, -math.inf, math.inf)
+        return _student(value, 0, count)
     without_one = [statistic(np.delete(values, seed, axis=0).mean(axis=0)) for seed in range(count)]
-    half = float(special.stdtrit(count - 1, 0.975) * np.std(without_one) * np.sqrt(count - 1))
-    return Estimate(value, value - half, value + half)
+    return _student(value, float(np.std(without_one) * np.sqrt(count - 1)), count)
 
 
 def mean_estimate(samples: ArrayLike) -> Estimate:
-    """The mean of one number for each seed, with Student's interval."""
-    return jackknife(float, samples)
+    """The mean of independent numbers, such as one for each seed, with Student's interval."""
+    values = as_finite(samples, "samples")
+    return _student(values.mean(), values.std() / np.sqrt(max(1, len(values) - 1)), len(values))
+
+
+def _student(value: float, standard_error: float, count: int) -> Estimate:
+    half = special.stdtrit(count - 1, 0.975) * standard_error if count > 1 else math.inf
+    return Estimate(float(value), float(value - half), float(value + half))
 
 
 def fit_exponent(
@@ -45,17 +50,23 @@ def fit_exponent(
 ) -> Estimate | None:
     """β in `column` ~ `against`^(-β), over the sizes within a factor `span` of the largest.
 
-    `runs` has one row for each seed and size. The line is fitted to the logarithm of the
-    arithmetic mean, since the theory is about the mean and geometric means bias β low. Returns
-    None if there are fewer than two sizes to fit.
+    `runs` has one row for each seed and size; runs that are absent or NaN are left out, and so is a
+    size that has lost all its seeds but one. The line is fitted to the logarithm of the arithmetic
+    mean, since the theory is about the mean and geometric means bias β low. Returns None if there
+    are fewer than two sizes to fit.
     """
     table = runs.pivot(index="seed", columns=against, values=column).astype(float)
+    table = table.loc[:, table.count() >= min(2, len(table))]
     sizes = table.columns.to_numpy(float)
     window = sizes >= sizes.max(initial=0) / span
     values = table.to_numpy()[:, window]
-    if window.sum() < 2 or not (values > 0).all():
+    if window.sum() < 2 or (values <= 0).any():
         return None
-    return jackknife(lambda mean: -np.polyfit(np.log(sizes[window]), np.log(mean), 1)[0], values)
+
+    def exponent(mean: Array) -> float:
+        return -np.polyfit(np.log(sizes[window]), np.log(mean[0] / mean[1]), 1)[0]
+
+    return jackknife(exponent, np.stack([np.nan_to_num(values), ~np.isnan(values)], axis=1))
 
 
 def fit_growth(
@@ -64,3 +75,9 @@ def fit_growth(
     """Like `fit_exponent`, for a quantity that grows: γ in `column` ~ `against`^γ."""
     decay = fit_exponent(runs, column, against, span)
     return decay and Estimate(-decay.value, -decay.high, -decay.low)
+
+
+def ratio_estimate(top: ArrayLike, bottom: ArrayLike) -> Estimate:
+    """The geometric mean of top/bottom, paired by seed, with an interval from the logarithms."""
+    logs = mean_estimate(np.log(as_finite(top, "top") / as_finite(bottom, "bottom")))
+    return Estimate(*map(float, np.exp([logs.value, logs.low, logs.high])))

@@ -1,5 +1,6 @@
 """The predictors of Fig. 1. Three chapters measure them, so their training is stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +20,8 @@ from lazyfeat.learners.hinge_flow import (
 from lazyfeat.learners.lazy import fit_lazy_classifier
 from lazyfeat.learners.predictors import KernelPredictor
 
-# Shares of the training points at margin 1. The authors stop at the second.
-STOPS = (0.9, 0.99, 0.999)
+# The authors stop when this share of the training points has margin 1.
+STOP = 0.99
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,11 @@ class Protocol:
     width: int = 1000
     narrow_from: int = 10**7
     ensemble: int = 1
-    activation: str = "softplus"
 
 
 @dataclass(frozen=True, eq=False)
 class ImagePair:
-    """One draw of the data, the lazy predictor, and the networks' mean at each of `STOPS`."""
+    """One draw of the data, the lazy predictor, and the networks' mean at each stop."""
 
     task: ParityTask
     lazy: KernelPredictor
@@ -43,27 +43,34 @@ class ImagePair:
 
     @property
     def feature(self) -> HingeNetwork:
-        return self.at_stop[0.99]
+        return self.at_stop[STOP]
 
 
-def image_pair(images: ImageSet, n: int, n_test: int, seed: int, protocol: Protocol) -> ImagePair:
-    """Train both regimes on the same `n` images."""
-    task = parity_task(images, n, n_test, [seed, n])
+def image_pair(
+    images: ImageSet,
+    n: int,
+    n_test: int,
+    seed: int,
+    protocol: Protocol,
+    other_stops: Sequence[float] = (),
+) -> ImagePair:
+    """Train both regimes on the same `n` images. Other stops lie on the same trajectory."""
+    task, stops = parity_task(images, n, n_test, [seed, n]), sorted({STOP, *other_stops})
     width = protocol.width if n < protocol.narrow_from else max(1, protocol.width // 10)
-    members: dict[float, list[HingeNetwork]] = {stop: [] for stop in STOPS}
+    members: dict[float, list[HingeNetwork]] = {stop: [] for stop in stops}
     for member in range(protocol.ensemble):
-        rng, activation = [seed, n, 1 + member], protocol.activation
-        flow = stored(_train, x=task.x, y=task.y, width=width, activation=activation, rng=rng)
-        warn_if_stalled(flow["fitted"][1], STOPS[1])
+        rng = [seed, n, 1 + member]
+        flow = stored(_train, x=task.x, y=task.y, width=width, stops=stops, rng=rng)
+        warn_if_stalled(flow["fitted"][stops.index(STOP)], STOP)
         hidden, _ = initial_weights(task.x.shape[1], width, rng)
-        for stop, moves, output in zip(STOPS, flow["moves"], flow["output"], strict=True):
-            members[stop].append(assemble(task.x, hidden, moves, output, activation))
+        for stop, moves, output in zip(stops, flow["moves"], flow["output"], strict=True):
+            members[stop].append(assemble(task.x, hidden, moves, output, "softplus"))
     means = {stop: _mean(networks) for stop, networks in members.items()}
     return ImagePair(task, fit_lazy_classifier(task.x, task.y), means)
 
 
-def _train(x: Array, y: Array, width: int, activation: str, rng: list[int]) -> dict[str, Any]:
-    return hinge_flow(x, y, *initial_weights(x.shape[1], width, rng), activation, list(STOPS))
+def _train(x: Array, y: Array, width: int, stops: list[float], rng: list[int]) -> dict[str, Any]:
+    return hinge_flow(x, y, *initial_weights(x.shape[1], width, rng), "softplus", stops)
 
 
 def _mean(networks: list[HingeNetwork]) -> HingeNetwork:

@@ -21,12 +21,13 @@ def relative_sensitivity(
 ) -> float:
     """R_f of Eq. 5.1: E|f(τx) - f(x)|² over E|f(x + η) - f(x)|².
 
-    η is uniform on the sphere of radius E|τx - x|. `x` holds one input of any shape in each row, and
-    `transform(x, rng)`, such as `deform`, returns the transformed array. It is drawn `repeats` times.
+    η is uniform on the sphere of radius E|τx - x|. `x` holds one input of any shape in each row.
+    `transform(x, rng)`, such as `deform`, returns the transformed array; it is drawn `repeats`
+    times.
 
     `predictor` maps up to `batch` inputs to one output, or one array of outputs, each. A torch
-    module runs in evaluation mode, on its own device and precision, and is left as it was. Any other
-    callable gets tensors if `x` is a tensor, and arrays otherwise.
+    module runs in evaluation mode, on its own device and precision, and is left as it was. Any
+    other callable gets tensors if `x` is a tensor, and arrays otherwise.
     """
     inputs, generator = as_finite(_to_numpy(x), "x"), np.random.default_rng(rng)
     repeats, batch = as_integer(repeats, "repeats", 1), as_integer(batch, "batch", 1)

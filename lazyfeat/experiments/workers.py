@@ -49,6 +49,8 @@ def execute(function: Any, code: str, jobs: Jobs) -> Outcomes:
 
 def _on_this_machine(payload: bytes, code: str, jobs: Jobs) -> Outcomes:
     settings = {name: value for name, value in os.environ.items() if name.startswith("LAZYFEAT_")}
+    # loky replaces a worker that is idle or has grown, and loses no run by it.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     pool = loky.get_reusable_executor(
         worker_count(),
         timeout=60,

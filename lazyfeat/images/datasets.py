@@ -35,7 +35,8 @@ class ImageSet:
 
     def describe(self) -> str:
         origin = f"the embedded subset of {self.title}" if self.embedded else self.title
-        return f"{origin} ({len(self.train_labels):,} training and {len(self.test_labels):,} test images)"
+        train, test = len(self.train_labels), len(self.test_labels)
+        return f"{origin} ({train:,} training and {test:,} test images)"
 
     def first(self, count: int) -> "ImageSet":
         """The same set with only its first `count` training images."""
@@ -121,7 +122,7 @@ def _identify(content: bytes) -> str | None:
 
 
 def _read_idx(name: str, paths: list[Path]) -> ImageSet:
-    arrays = []
+    arrays: list[Bytes] = []
     for index, path in enumerate(paths):
         content, is_labels = read_bytes(path), index % 2
         array = parse_idx(content, path, () if is_labels else (28, 28))
@@ -137,7 +138,8 @@ def _read_idx(name: str, paths: list[Path]) -> ImageSet:
             raise ValueError(f"{path} is the wrong file: the training and test sets are mixed up")
         if is_labels and len(array) != len(arrays[-1]):
             raise ValueError(
-                f"{path} has {len(array):,} labels for {len(arrays[-1]):,} images in {paths[index - 1]}"
+                f"{path} has {len(array):,} labels for {len(arrays[-1]):,} images "
+                f"in {paths[index - 1]}"
             )
         arrays.append(check_labels(array, path) if is_labels else array[:, None])
     return ImageSet(name, arrays[0], arrays[1], arrays[2], arrays[3])

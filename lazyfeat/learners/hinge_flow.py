@@ -1,7 +1,7 @@
 """Gradient flow on the soft hinge loss: the feature regime of Fig. 1.
 
 The predictor is α(f - f₀), where f(x) = a·σ(Wx/√d)/H and f₀ is f before training. Each update of W
-is a combination of training points, so the flow runs on the preactivations, through the Gram matrix.
+is a combination of training points, so the flow can run on preactivations and the Gram matrix.
 """
 
 import warnings

@@ -62,7 +62,7 @@ def match_points(units: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     n, d = units.shape
     first, opposite = np.arange(n), np.full(n, n)
     # Points on one line have the same height along any axis, so only neighbours in height match.
-    axis = unit_rows(np.random.default_rng(0).standard_normal(d))
+    axis = unit_rows(np.random.default_rng(0).standard_normal((1, d)))[0]
     height = np.abs(units @ axis)
     order = np.argsort(height)
     runs = np.split(order, np.flatnonzero(np.diff(height[order]) > SAME_POINT) + 1)

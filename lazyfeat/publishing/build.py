@@ -8,6 +8,7 @@ from typing import Any
 import nbformat
 
 from lazyfeat.files import replacing, terminal, write_text
+from lazyfeat.publishing.colophon import with_colophon
 from lazyfeat.publishing.execution import BuildError, execute_chapter, printed_warnings
 from lazyfeat.publishing.rendering import render_page, render_site
 from lazyfeat.publishing.scoreboard import write_scoreboard
@@ -39,8 +40,12 @@ def build_book(out: Path, profile: str, execute: list[str]) -> Path:
         for name, notebook in notebooks.items():
             nbformat.write(notebook, stage / "book" / f"{name}.ipynb")
         write_scoreboard(notebooks, stage / "book")
+        published = shutil.copytree(stage / "book", stage / ".published")
+        for name, notebook in notebooks.items():
+            page = with_colophon(notebook, name, stage / "book")
+            nbformat.write(page, stage / "book" / f"{name}.ipynb")
         _replace_folder(render_site(stage), out / "_build" / "html")
-        _update_files(stage / "book", out / "book")
+        _update_files(published, out / "book")
     return out / "_build" / "html" / "index.html"
 
 
@@ -54,7 +59,7 @@ def run_chapter(name: str, parameters: dict[str, Any], out: Path) -> Path:
         notebook = execute_chapter(name, {key: checked[key] for key in parameters})
         for warning in printed_warnings(notebook):
             _report(warning)
-        render_page(notebook, out.with_suffix(".html"))
+        render_page(notebook, name, out.with_suffix(".html"))
         write_text(draft, nbformat.writes(notebook) + "\n")
     return out.with_suffix(".html")
 

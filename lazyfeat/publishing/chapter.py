@@ -19,7 +19,7 @@ METADATA = "lazyfeat"
 
 
 class Chapter:
-    """Checks the variables of the parameters cell against `rules`, and replaces them in `namespace`.
+    """Checks the parameters cell's variables against `rules`, and replaces them in `namespace`.
 
     Values that papermill passed come first, then those of the profile, then the cell's own.
     """

@@ -1,11 +1,15 @@
 """The `lazyfeat` command."""
 
+import importlib.util
+import json
 import logging
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
+from unittest import mock
 
 import typer
 
@@ -17,7 +21,16 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_BOOK_MODULES = ("jupytext", "papermill", "nbformat", "IPython", "matplotlib", "yaml", "PIL")
+_BOOK_MODULES = (
+    "jupytext",
+    "papermill",
+    "nbformat",
+    "IPython",
+    "matplotlib",
+    "yaml",
+    "jupyter_book",
+)
+_NEEDS_BOOK = 'That needs the toolchain in the `book` extra. In a checkout: pip install ".[book]"'
 
 Profile = Annotated[str, typer.Option(help="The sizes to run at: smoke, laptop or paper.")]
 Device = Annotated[str | None, typer.Option(help="Where heavy algebra runs: cpu, cuda or cuda:N.")]
@@ -114,6 +127,71 @@ def data(
             raise OSError("\n".join(failures))
 
 
+@app.command()
+def compare(
+    file: Annotated[
+        Path, typer.Argument(help="A CSV, TSV or xlsx table, or an .npz with x and y.")
+    ],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")] = "y",
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Default: NAME-comparison.html here.")
+    ] = None,
+    page: Annotated[bool, typer.Option(help="Write the page, and a notebook beside it.")] = True,
+    seed: Annotated[int, typer.Option(help="Fixes the splits.")] = 0,
+    max_rows: Annotated[int, typer.Option(help="Use a random sample above this many rows.")] = 600,
+    task: Annotated[str, typer.Option(help="auto, regression or classification.")] = "auto",
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Leave out. May be repeated.")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Read as categories. May be repeated."),
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(help="The decimal mark, if the file leaves it open.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of an xlsx file.")] = None,
+) -> None:
+    """Find out whether learning features helps on your own data."""
+    with _plain_errors(), _temporary_store_if_off():
+        from lazyfeat.experiments import comparison
+        from lazyfeat.tables.datasets import read_dataset
+
+        out = out or Path(f"{file.stem}-comparison.html")
+        if page and (out.suffix not in (".html", ".ipynb") or out.is_dir()):
+            raise ValueError(f"--out must name a file ending in .html, not {out}")
+        options: dict[str, Any] = {
+            "task": task,
+            "drop": drop or [],
+            "categorical": categorical or [],
+        }
+        options |= {"decimal": decimal, "sheet": sheet}
+        dataset = read_dataset(file, target, **options)
+        for note in dataset.file_notes:
+            typer.echo(note, err=True)
+        result = comparison.compare(dataset, seed, max_rows)
+        lines = [*comparison.summarise(result), *result["notes"]]
+        typer.echo(json.dumps(result, indent=1) if as_json else "\n".join(lines))
+        if page and not all(map(importlib.util.find_spec, _BOOK_MODULES)):
+            typer.echo(f"No page was written. {_NEEDS_BOOK}", err=True)
+        elif page:
+            from lazyfeat.publishing.build import run_chapter
+
+            options |= {"file": str(file), "target": target, "seed": seed, "max_rows": max_rows}
+            written = run_chapter("10_your_data", options, out.with_suffix(".ipynb"))
+            typer.echo(f"Wrote {written}", err=True)
+
+
+@contextmanager
+def _temporary_store_if_off() -> Iterator[None]:
+    """The page repeats the comparison, and should find its runs stored."""
+    with tempfile.TemporaryDirectory() as folder:
+        off = os.environ.get("LAZYFEAT_CACHE") == "off"
+        with mock.patch.dict(os.environ, {"LAZYFEAT_CACHE": folder} if off else {}):
+            yield
+
+
 def _split_words(words: list[str]) -> tuple[str | None, dict[str, Any]]:
     """Typer has no repeatable option of two values, so `-p NAME VALUE` is read here."""
     chapter, parameters, rest = None, {}, list(words)
@@ -168,11 +246,7 @@ def _plain_errors() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _BOOK_MODULES:
             raise
-        typer.echo(
-            f"Error: this command needs the book's toolchain, and {error.name} is missing. "
-            'In a checkout, run: pip install ".[book]"',
-            err=True,
-        )
+        typer.echo(f"Error: {error.name} is missing. {_NEEDS_BOOK}", err=True)
         raise typer.Exit(1) from None
     except (ValueError, RuntimeError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)

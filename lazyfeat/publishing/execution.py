@@ -57,7 +57,7 @@ def execute_chapter(name: str, parameters: dict[str, Any]) -> Any:
     # On Ctrl-C papermill returns the half-run notebook as if all were well.
     if where := _unfinished_cell(name, notebook):
         raise BuildError(f"{name} was interrupted in {where}")
-    return _tidy(notebook, time.monotonic() - started)
+    return _tidy(notebook, parameters.get("profile", "laptop"), time.monotonic() - started)
 
 
 def printed_warnings(notebook: Any) -> list[str]:
@@ -94,10 +94,11 @@ def _locate(name: str, source: str, count: int) -> str:
     return f"cell {count} (notebooks/{name}.py, line {line}): {source.splitlines()[0]}"
 
 
-def _tidy(notebook: Any, seconds: float) -> Any:
+def _tidy(notebook: Any, profile: str, seconds: float) -> Any:
     """Drop papermill's paths and clock times, and note where the numbers came from."""
     notebook.metadata.pop("papermill")
     notebook.metadata[METADATA] = {
+        "profile": profile,
         "seconds": round(seconds),
         "workers": worker_count(),
         "versions": {"Python": platform.python_version()}

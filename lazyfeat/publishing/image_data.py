@@ -67,11 +67,11 @@ class ImageData:
     def why_not(self, name: str) -> str:
         return self.missing.get(name, f"{TITLES[name]} was left out, or has too few images.")
 
-    def panel(self, name: str, *labels: str, **options: Any) -> Any:
+    def panel(self, name: str, xlabel: str, ylabel: str, **options: Any) -> Any:
         """Axes titled with the set's name, or a note in their place if it is missing."""
         if name in self.found:
             subset = " (embedded subset)" * self.found[name].embedded
-            return plots.panel(*labels, title=TITLES[name] + subset, **options)
+            return plots.panel(xlabel, ylabel, TITLES[name] + subset, **options)
         axes = plots.panel(title=TITLES[name])
         axes.text(0.5, 0.5, f"not run\n\nlazyfeat data {name}", ha="center", va="center")
         axes.set_axis_off()

@@ -103,6 +103,13 @@ class Text(Rule):
     def convert(self, value: Any) -> str:
         return "" if value is None else str(value)
 
+    def check(self, name: str, value: Any) -> Any:
+        # Names may hold spaces, so only commas separate them. An empty list is allowed.
+        if self.many:
+            items = str(value).strip("[]").split(",") if isinstance(value, str | int) else value
+            return [text for item in items if (text := str(item).strip(" '\""))]
+        return self.convert(value)
+
 
 def _number(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real):

@@ -11,6 +11,8 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from numpy.typing import ArrayLike
@@ -90,7 +92,8 @@ def band(axes: Axes, runs: pd.DataFrame, x: str, y: str, **options: Any) -> pd.S
     """Draw the mean over seeds, and a band of one standard error. Returns the mean."""
     groups = runs[y].astype(float).groupby(runs[x].astype(float))
     mean, error = groups.mean(), groups.sem().fillna(0)
-    (line,) = axes.plot(mean.index, mean, **{"marker": "o"} | options)
+    options.setdefault("marker", "o")
+    (line,) = axes.plot(mean.index, mean, **options)
     low = (mean - error).clip(lower=mean / 10) if axes.get_yscale() == "log" else mean - error
     axes.fill_between(mean.index, low, mean + error, color=line.get_color(), alpha=0.2, lw=0)
     line.standard_error = error.to_numpy()  # type: ignore[attr-defined]
@@ -100,7 +103,8 @@ def band(axes: Axes, runs: pd.DataFrame, x: str, y: str, **options: Any) -> pd.S
 def estimates(axes: Axes, points: Mapping[float, Estimate | None], **options: Any) -> None:
     """Markers at each estimate, with a bar for its interval if it has one."""
     known = {x: estimate for x, estimate in points.items() if estimate}
-    (line,) = axes.plot(list(known), [e.value for e in known.values()], **{"ls": ""} | options)
+    options.setdefault("ls", "")
+    (line,) = axes.plot(list(known), [e.value for e in known.values()], **options)
     for x, estimate in known.items():
         if np.isfinite(estimate.high - estimate.low):
             axes.vlines(x, estimate.low, estimate.high, color=line.get_color(), lw=1)
@@ -110,7 +114,7 @@ def slope(axes: Axes, curve: pd.Series, exponent: float, span: float = 16, **opt
     """A dashed line x^(-exponent) beside the end of a curve. Its height is not a prediction."""
     last = curve.index[-1]
     x = np.array([max(last / span, curve.index[0]), last])
-    options = {"ls": "--", "lw": 1.1, "color": COLOURS["target"]} | options
+    options = {"ls": "--", "lw": 1.1, "color": COLOURS["target"], **options}
     axes.plot(x, curve.iloc[-1] * (x / last) ** -exponent, **options)
 
 
@@ -118,12 +122,12 @@ def to_png(axes: Axes) -> tuple[bytes, int]:
     """The panel as a palette PNG, a third the size of a plain one, and its width on screen."""
     for axis in (axes.xaxis, axes.yaxis):
         low, high = sorted(axis.get_view_interval())
-        if axis.get_scale() == "log" and high < 50 * low:
-            # Matplotlib's own labels collide, or are missing, on less than two decades.
-            ticks = (1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 4, 6, 8)
-            axis.set_major_locator(LogLocator(subs=ticks))
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        if axis.get_scale() == "log":
             axis.set_minor_formatter(NullFormatter())
+            if high < 100 * low:  # less than two decades need more labels than the powers of ten
+                ticks = (1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
+                axis.set_major_locator(LogLocator(subs=ticks))
+                axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     figure: Any = axes.figure
     plain, small = io.BytesIO(), io.BytesIO()
     figure.savefig(plain, format="png", dpi=_DPI, facecolor="white")
@@ -133,13 +137,41 @@ def to_png(axes: Axes) -> tuple[bytes, int]:
 
 
 def plotted_numbers(axes: Axes) -> pd.DataFrame:
-    """The lines and markers of a panel, as columns series, x, y and standard_error."""
+    """A panel's lines, markers and cells, as columns series, x, y, and standard_error or value."""
     parts = []
     for index, line in enumerate(axes.get_lines()):
         if line.get_transform() is axes.transData:
             x, y = np.asarray(line.get_xydata()).T
             label = str(line.get_label())
-            name = f"line {index + 1}" if label.startswith("_") else label
+            name = f"line {index + 1}" if label.startswith("_child") else label.lstrip("_")
             error = getattr(line, "standard_error", np.nan)
             parts.append(pd.DataFrame({"series": name, "x": x, "y": y, "standard_error": error}))
+    if (cells := getattr(axes, "cells", None)) is not None:
+        y, x = (cells.index.get_level_values(level) for level in (0, 1))
+        parts.append(pd.DataFrame({"series": "map", "x": x, "y": y, "value": cells.to_numpy()}))
     return pd.concat(parts) if parts else pd.DataFrame()
+
+
+def winner_map(table: pd.DataFrame, xlabel: str, ylabel: str, title: str, limit: float = 3) -> Any:
+    """A grid of signed values: the feature regime's colour above zero, and the NTK's below."""
+    axes = panel(xlabel, ylabel, title)
+    colours = LinearSegmentedColormap.from_list("", [COLOURS["ntk"], "#f7f7f7", COLOURS["feature"]])
+    axes.imshow(table, cmap=colours, vmin=-limit, vmax=limit, origin="lower", aspect="auto")
+    for (row, column), value in np.ndenumerate(table.to_numpy()):
+        if np.isfinite(value):
+            text = f"{round(value, 1) + 0:+.1f}".replace("-", "−")
+            if abs(value) > limit:
+                text = f"> +{limit:g}" if value > 0 else f"< −{limit:g}"
+            ink = "white" if value > 0.6 * limit else "black"
+            axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=8.5)
+    axes.set_xticks(range(table.shape[1]), [f"{value:g}" for value in table.columns])
+    axes.set_yticks(range(table.shape[0]), [f"{value:g}" for value in table.index])
+    axes.cells = table.stack().dropna()
+    return axes
+
+
+def mesh(axes: Axes, u: Array, v: Array, every: int) -> None:
+    """Every few rows and columns of a grid of points with coordinates u and v."""
+    points = np.dstack([u, v])
+    lines = [*points[::every], *points.swapaxes(0, 1)[::every]]
+    axes.add_collection(LineCollection(lines, colors=COLOURS["target"], linewidths=0.5))

@@ -11,6 +11,7 @@ from typing import Any
 import nbformat
 
 from lazyfeat.files import write_text
+from lazyfeat.publishing.colophon import with_colophon
 from lazyfeat.publishing.execution import BuildError
 from lazyfeat.publishing.sources import ROOT
 
@@ -30,7 +31,7 @@ def render_site(source: Path, strict: bool = True) -> Path:
     return site
 
 
-def render_page(notebook: Any, page: Path) -> None:
+def render_page(notebook: Any, name: str, page: Path) -> None:
     """Write one chapter as the web page `page`, with what it loads in a folder beside it."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder)
@@ -40,14 +41,16 @@ def render_page(notebook: Any, page: Path) -> None:
         (source / "_config.yml").write_text(config + _SINGLE_PAGE, encoding="utf-8")
         (source / "_toc.yml").write_text("format: jb-book\nroot: index\n")
         references = nbformat.v4.new_markdown_cell("## References\n\n```{bibliography}\n```")
-        alone = nbformat.from_dict({**notebook, "cells": [*notebook.cells, references]})
+        alone = with_colophon(notebook, name, source)
+        if any("{cite" in cell.source for cell in alone.cells):
+            alone.cells.insert(-1, references)
         nbformat.write(alone, source / "index.ipynb")
         # Links to other chapters cannot resolve, and fall back to their text.
         site = render_site(source, strict=False)
         assets = page.with_name(re.sub(r"[^\w.-]", "_", page.stem) + "_files")
-        for name in ("_static", "_images", "_sphinx_design_static", "_downloads"):
-            if (site / name).is_dir():
-                shutil.copytree(site / name, assets / name, dirs_exist_ok=True)
+        for part in ("_static", "_images", "_sphinx_design_static", "_downloads"):
+            if (site / part).is_dir():
+                shutil.copytree(site / part, assets / part, dirs_exist_ok=True)
         html = (site / "index.html").read_text(encoding="utf-8")
     pattern = r"""(?<=["'])(?=_(static|images|sphinx_design_static|downloads)/)"""
     write_text(page, re.sub(pattern, f"{assets.name}/", html))

@@ -47,8 +47,8 @@ def write_scoreboard(notebooks: Mapping[str, Any], book: Path) -> None:
         "<!-- Written by `lazyfeat build` from the executed chapters. -->",
         "# Scoreboard\n",
         f"The book tests {len(records)} claims, here at profile **{profiles}**. Code computes each "
-        "verdict from a predicted value, a measured interval and a tolerance; the chapter gives the "
-        "grounds for the tolerance. Sources are in Petrini et al. {cite:p}`petrini2022` unless "
+        "verdict from a predicted value, a measured interval and a tolerance; the chapter gives "
+        "the grounds. Sources are in Petrini et al. {cite:p}`petrini2022` unless "
         "they say otherwise. The same records are in {download}`claims.json`.\n",
         "| Verdict | Claims | Meaning |\n| --- | --: | --- |",
         *(f"| {badge(v)} | {counts[v]} | {_MEANINGS[v]} |" for v in VERDICTS),

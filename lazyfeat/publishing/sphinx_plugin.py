@@ -1,6 +1,7 @@
-"""What the book adds to Sphinx: alt text for plots, and a directive that shows claims."""
+"""Additions to Sphinx: alt text for plots, a directive for claims, and plain docstrings."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +23,16 @@ class Renderer(NbElementRenderer):
 
 
 class Claims(SphinxDirective):
-    """```{claims} ID...``` shows the claims in claims.json whose ids start with one of the words."""
+    """```{claims} ID...``` shows the claims whose ids start with one of the given words."""
 
     required_arguments = 1
     final_argument_whitespace = True
 
     def run(self) -> list[Any]:
-        listing = Path(self.env.srcdir, "book", "claims.json").read_text(encoding="utf-8")
+        path = Path(self.env.srcdir, "book", "claims.json")
+        if not path.is_file():  # a chapter rendered alone
+            return []
+        listing = path.read_text(encoding="utf-8")
         prefixes = tuple(self.arguments[0].split())
         records = [record for record in json.loads(listing) if record["id"].startswith(prefixes)]
         if not records:
@@ -36,6 +40,16 @@ class Claims(SphinxDirective):
         return self.parse_text_to_nodes(as_markdown(records, with_grounds=False))
 
 
+def _as_plain_text(
+    app: Any, what: str, name: str, obj: Any, options: Any, lines: list[str]
+) -> None:
+    """Docstrings write |w| and x_i freely, which reStructuredText would take for markup."""
+    lines[:] = [
+        re.sub(r"(`[^`]*`)|([|*]|_(?!\w))", lambda m: m[1] or f"\\{m[2]}", line) for line in lines
+    ]
+
+
 def setup(app: Any) -> dict[str, bool]:
+    app.connect("autodoc-process-docstring", _as_plain_text)
     app.add_directive("claims", Claims)
     return {"parallel_read_safe": True}

@@ -8,8 +8,8 @@ from scipy import linalg
 
 from lazyfeat.checks import Array
 from lazyfeat.devices import gpu, product
-from lazyfeat.learners.min_norm.ascent import ON_KINK, climb, polish
 from lazyfeat.learners.min_norm.arrangement import peak_candidates
+from lazyfeat.learners.min_norm.ascent import ON_KINK, climb, polish
 from lazyfeat.learners.min_norm.lines import ORIENTATION, Effort, Lines
 from lazyfeat.maths.sphere import row_norms, unit_rows
 
@@ -23,7 +23,7 @@ class DenseLines(Lines):
         # Cells are thin where the points are, so half of every search runs in whitened coordinates.
         _, spreads, axes = np.linalg.svd(x, full_matrices=False)
         self.frames = [np.eye(d), axes.T / np.maximum(spreads, 1e-7 * spreads[0]) @ axes]
-        rows = np.arange(n + 10 * d) % n
+        rows = np.arange(n + min(10 * d, 100)) % n
         self.directions = np.vstack([self._through_points(rows, frame) for frame in self.frames])
         # Mix the constraints so that they are orthonormal on the first lines. That removes the
         # kernel's own ill-conditioning, and lets most steps run in single precision.
@@ -61,7 +61,10 @@ class DenseLines(Lines):
         forward, backward = scaling[ORIENTATION > 0].sum(0), scaling[ORIENTATION < 0].sum(0)
         leaning = ((forward - backward) / np.sqrt(total))[:, None] * self.directions
         remainder = 2 * np.sqrt(forward * backward / total)[:, None] * self.directions
-        shared = self.linear @ np.linalg.qr(remainder, mode="r").T
+        shared = (
+            self.linear
+            @ linalg.qr(remainder, mode="r", check_finite=False)[0][: remainder.shape[1]].T
+        )
 
         def gram(precision: type) -> Array:
             gemm, syrk = linalg.get_blas_funcs(("gemm", "syrk"), dtype=precision)
@@ -95,11 +98,14 @@ class DenseLines(Lines):
         count = (n + 100) * (4 if effort == Effort.FINAL else 1)
         peaks = np.vstack([self._explore(dual, heavy, count // 2, frame) for frame in self.frames])
         if effort > Effort.QUICK:
+            # Polishing a start costs d³, so in high dimension only the most promising get it.
+            budget = min(count, max(30, 60_000 // d**2) * effort**2)
             best = self._ranked(np.vstack([peaks, heavy]), dual)[0]
-            starts, signs = self._best_neurons(
-                np.vstack([heavy[::2], best[: count * 3 // 4]]), dual
+            starts = np.vstack([heavy[::2][: budget // 2], best[: budget * 3 // 4]])
+            starts, signs = self._best_neurons(starts, dual)
+            peaks = np.vstack(
+                [peaks, polish(self.x, dual, starts, signs, steps=(1 + effort) * min(d, 30))]
             )
-            peaks = np.vstack([peaks, polish(self.x, dual, starts, signs, steps=(1 + effort) * d)])
         return self._distinct(*self._ranked(peaks, dual))
 
     def _explore(self, dual: Array, atoms: Array, count: int, frame: Array) -> Array:
@@ -112,7 +118,7 @@ class DenseLines(Lines):
         fresh = self._through_points(self.rng.integers(n, size=count // 2), frame)
         strides = np.concatenate([spread / 3, np.full(len(fresh), 0.1)])
         starts, signs = self._best_neurons(np.vstack([unit_rows(near @ frame), fresh]), dual)
-        return climb(self.x, dual, starts, signs, strides, frame, steps=14 + d // 2)
+        return climb(self.x, dual, starts, signs, strides, frame, steps=min(14 + d // 2, 60))
 
     def _best_neurons(self, directions: Array, dual: Array) -> tuple[Array, Array]:
         """The orientation and sign, on each line, at which the dual function is highest."""

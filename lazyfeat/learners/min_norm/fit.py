@@ -37,8 +37,10 @@ class MinNormNetwork(Network):
 
     `dual` holds multipliers p (n,) with |Σ_i p_i relu(θ·x_i)| ≤ 1 at every θ examined, so that
     y·p bounds the least norm from below. `gap` is the distance from that bound to `norm`, relative
-    to `norm`; with a penalty λ it is that of Eq. 2.6, whose bound is λ(y·p - nλ|p|²/2). If `certified`, every θ on the sphere was covered and the gap is proved (up to
-    rounding). Otherwise the gap rests on a local search, and is an estimate.
+    to `norm`. With a penalty λ it refers to Eq. 2.6, whose bound is λ(y·p - nλ|p|²/2).
+
+    If `certified`, every θ on the sphere was covered and the gap is proved (up to rounding).
+    Otherwise the gap rests on a local search, and is an estimate.
     """
 
     dual: Array

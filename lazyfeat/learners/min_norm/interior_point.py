@@ -31,7 +31,7 @@ class InteriorPoint:
         return float((self.mass * self.slack).sum()) / self.objective
 
     def advance(self, target: float, left: float) -> None:
-        """Step until complementarity is near `target` and only `left` of the infeasibility remains."""
+        """Step until complementarity nears `target` and `left` of the infeasibility remains."""
         remaining, stalls, retreat = 1.0, 0, 0.0
         for _ in range(60):
             kept = self.step(target)

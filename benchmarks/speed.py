@@ -1,0 +1,136 @@
+"""lazyfeat against the obvious alternatives, side by side in one run, on one thread.
+
+python benchmarks/speed.py [solver] [accuracy] [certified] [step] [lazy]
+"""
+
+import sys
+import time
+
+import numpy as np
+import torch
+from measuring import peak_memory, report_machine, timed
+from scipy.optimize import linprog
+from sklearn.kernel_ridge import KernelRidge
+
+import lazyfeat as lf
+from lazyfeat.checks import Array
+from lazyfeat.learners.gradient_descent import Forces, descend
+
+WIDTH, STEPS, PENALTY = 10_000, 100_000, 1e-4
+
+
+class Recipe:
+    """The paper's Min-L1 training in d = 5, in plain autograd."""
+
+    def __init__(self, x: Array) -> None:
+        self.x = torch.tensor(x)
+        self.theta = torch.tensor(lf.sample_sphere(WIDTH, x.shape[1], 0), requires_grad=True)
+        self.w = torch.zeros(WIDTH, dtype=torch.float64, requires_grad=True)
+
+    def step(self) -> None:
+        residual = torch.relu(self.x @ self.theta.T) @ self.w / WIDTH - 1
+        loss = residual.square().mean() / 2 + PENALTY * self.w.abs().mean()
+        turn, grow = torch.autograd.grad(loss, (self.theta, self.w))
+        with torch.no_grad():
+            self.w -= WIDTH * grow
+            self.theta -= WIDTH * turn
+            self.theta /= self.theta.norm(dim=1, keepdim=True)
+
+    def seconds_a_step(self) -> float:
+        return float(np.median([timed(self.step)[0] for _ in range(12)][4:]))
+
+
+def test_error(predictor: lf.Network, d: int) -> float:
+    return float(np.mean((predictor(lf.sample_sphere(20_000, d, 99)) - 1) ** 2))
+
+
+def solver() -> None:
+    sets = [lf.sample_sphere(1024, 5, seed) for seed in range(3)]
+    ours = np.median([timed(lf.fit_min_norm, x, np.ones(1024))[0] for x in sets])
+    theirs = STEPS * Recipe(sets[0]).seconds_a_step()
+    print(f"d = 5, n = 1024: {ours:.1f} s; the recipe {theirs:,.0f} s; ratio {theirs / ours:,.0f}")
+
+
+def accuracy() -> None:
+    """Time to come within 5% of the converged test error. A rival gets 25 times our time."""
+    for n in (64, 256):
+        x, y = lf.sample_sphere(n, 5, 0), np.ones(n)
+        goal = test_error(lf.fit_min_norm(x, y, tol=1e-7), 5)
+        for tol in (1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5):
+            ours, network = timed(lf.fit_min_norm, x, y, tol)
+            if abs(test_error(network, 5) / goal - 1) < 0.05:
+                break
+        print(f"d = 5, n = {n}: {ours:.2f} s at tol = {tol:g}")
+
+        recipe, spent = Recipe(x), 0.0
+        while spent < 25 * ours:
+            spent += timed(recipe.step)[0]
+        trained = lf.Network(recipe.theta.detach().numpy(), recipe.w.detach().numpy() / WIDTH)
+        print(f"  the recipe, {spent:.1f} s: off by {test_error(trained, 5) / goal - 1:+.0%}")
+
+        for count in 4 * n * 2 ** np.arange(12):
+            grid = lf.sample_sphere(count, 5, 1)
+            features = np.maximum(x @ grid.T, 0)
+            # The optimum is positive here, so HiGHS is spared the negative weights.
+            spent, result = timed(linprog, np.ones(count), A_eq=features, b_eq=y)
+            off = test_error(lf.Network(grid, result.x), 5) / goal - 1 if result.success else np.inf
+            if abs(off) < 0.05 or spent > 25 * ours:
+                break
+        print(
+            f"  HiGHS on {count:,} directions, {spent:.1f} s: off by {off:+.0%}; "
+            f"ratio {spent / ours:.0f}"
+        )
+
+
+def certified() -> None:
+    for d, n in ((2, 1024), (2, 16_384), (3, 256), (3, 1024)):
+        seconds, network = timed(lf.fit_min_norm, lf.sample_sphere(n, d, 0), np.ones(n))
+        scaled = test_error(network, d) * n ** lf.predicted_exponent("feature", d)
+        print(
+            f"d = {d}, n = {n}: {seconds:.1f} s, certified {network.certified}, "
+            f"gap {network.gap:.0e}, error times n^β {scaled:.0f}"
+        )
+
+
+def step() -> None:
+    recipe = Recipe(lf.sample_sphere(1024, 5, 0))
+    theirs = recipe.seconds_a_step()
+    theta, w = recipe.theta.detach(), recipe.w.detach()
+    forces = Forces(recipe.x, torch.ones(1024, dtype=torch.float64), WIDTH)
+    started = time.perf_counter()
+    for _ in range(30):
+        descend("min-l1", theta, w, forces(theta, w / WIDTH), 1.0, PENALTY)
+    ours = (time.perf_counter() - started) / 30
+    print(
+        f"one step: {ours * 1e3:.0f} ms; autograd {theirs * 1e3:.0f} ms; ratio {theirs / ours:.1f}"
+    )
+
+
+def lazy() -> None:
+    x, z = lf.sample_sphere(8192, 5, 0), lf.sample_sphere(2000, 5, 1)
+    y, sizes = np.ones(8192), [2**power for power in range(3, 14)]
+
+    def kernel(a: Array, b: Array) -> Array:
+        t = np.clip(a @ b.T, -1, 1)
+        return (2 * (np.pi - np.arccos(t)) * t + np.sqrt(1 - t**2)) / (2 * np.pi)
+
+    def with_scikit_learn() -> Array:
+        model = KernelRidge(alpha=1e-10, kernel="precomputed")
+        return np.array(
+            [model.fit(kernel(x[:n], x[:n]), y[:n]).predict(kernel(z, x[:n])) for n in sizes]
+        )
+
+    ours, our_peak, curve = peak_memory(lf.lazy_learning_curve, x, y, z, sizes, ridge=1e-10)
+    theirs, their_peak, expected = peak_memory(with_scikit_learn)
+    assert np.allclose(curve, expected, atol=1e-6)
+    print(
+        f"lazy curve to n = 8192: {ours:.1f} s and {our_peak:,.0f} MB; KernelRidge {theirs:.1f} s "
+        f"and {their_peak:,.0f} MB; ratio {theirs / ours:.1f}"
+    )
+
+
+if __name__ == "__main__":
+    benchmarks = {f.__name__: f for f in (solver, accuracy, certified, step, lazy)}
+    report_machine()
+    for name in sys.argv[1:] or benchmarks:
+        benchmarks[name]()

@@ -1,0 +1,114 @@
+"""Both regimes as scikit-learn estimators.
+
+Each centres the inputs, scales them by one common factor to unit mean square norm, and adds a
+constant coordinate as a bias. Put a StandardScaler in front if the columns have different units.
+"""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lazyfeat.checks import Array, as_positive
+from lazyfeat.learners.lazy import fit_lazy
+from lazyfeat.learners.min_norm import fit_min_norm
+
+
+class _Regime(BaseEstimator):
+    def _fit_one(self, x: Array, y: Array) -> Callable[[Array], Array]:
+        raise NotImplementedError
+
+    def _fit_columns(self, x: Array, columns: Array) -> Self:
+        self.centre_ = x.mean(axis=0)
+        self.scale_ = np.sqrt(x.var(axis=0).sum()) or 1.0
+        self.intercepts_, spread = columns.mean(axis=0), columns.std(axis=0)
+        self.spreads_ = np.where(spread > 0, spread, 1)
+        standard = (columns - self.intercepts_) / self.spreads_
+        self.predictors_: list[Any] = [
+            self._fit_one(self._lift(x), column) for column in standard.T
+        ]
+        return self
+
+    def _lift(self, x: Array) -> Array:
+        return np.column_stack([(x - self.centre_) / self.scale_, np.ones(len(x))])
+
+    def _outputs(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        x = self._lift(validate_data(self, X, reset=False, dtype=np.float64))
+        return self.intercepts_ + self.spreads_ * np.column_stack([f(x) for f in self.predictors_])
+
+
+class _Feature(_Regime):
+    def __init__(self, penalty: float = 0.01, tol: float = 0.01) -> None:
+        self.penalty = penalty
+        self.tol = tol
+
+    def _fit_one(self, x: Array, y: Array) -> Any:
+        return fit_min_norm(x, y, self.tol, penalty=self.penalty)
+
+    @property
+    def n_atoms_(self) -> int:
+        """The number of neurons, over all outputs."""
+        return sum(len(network.weights) for network in self.predictors_)
+
+
+class _Lazy(_Regime):
+    def __init__(self, penalty: float = 0.01, kernel: str = "ntk") -> None:
+        self.penalty = penalty
+        self.kernel = kernel
+
+    def _fit_one(self, x: Array, y: Array) -> Any:
+        return fit_lazy(x, y, self.kernel, len(x) * as_positive(self.penalty, "penalty", zero=True))
+
+
+class _Regressor(RegressorMixin, _Regime):
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        x, values = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
+        return self._fit_columns(x, values.astype(float)[:, None])
+
+    def predict(self, X: ArrayLike) -> Array:
+        return self._outputs(X)[:, 0]
+
+
+class _Classifier(ClassifierMixin, _Regime):
+    """Regression on labels ±1: once for two classes, otherwise each class against the rest."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        x, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        columns = np.where(labels[:, None] == self.classes_, 1.0, -1.0)
+        return self._fit_columns(x, columns[:, 1:] if len(self.classes_) == 2 else columns)
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        outputs = self._outputs(X)
+        return outputs[:, 0] if len(self.classes_) == 2 else outputs
+
+    def predict(self, X: ArrayLike) -> Any:
+        scores = self.decision_function(X)
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]
+
+
+class FeatureRegressor(_Feature, _Regressor):
+    """The sparse network of Eq. 2.6 for regression, with λ = `penalty` on standardised labels.
+
+    `tol` is the solver's relative gap. After fitting, `n_atoms_` counts the neurons.
+    """
+
+
+class FeatureClassifier(_Feature, _Classifier):
+    """`FeatureRegressor` on labels ±1, with a network for each class if there are over two."""
+
+
+class LazyRegressor(_Lazy, _Regressor):
+    """Kernel ridge regression with the NTK or the RFK. The ridge is n times `penalty`."""
+
+
+class LazyClassifier(_Lazy, _Classifier):
+    """`LazyRegressor` on labels ±1, with one fit for each class if there are more than two."""

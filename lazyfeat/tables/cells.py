@@ -1,0 +1,90 @@
+"""What the text in a cell means: a number, a date, or nothing."""
+
+import functools
+import re
+import unicodedata
+from decimal import Decimal
+
+_MISSING = {
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "<na>",
+    "null",
+    "\\n",
+    "?",
+    "#n/a",
+    "#nv",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#num!",
+    "#name?",
+}
+# In a column of text these may be real categories.
+_MISSING_NUMBER = _MISSING | {
+    "none",
+    "nil",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "..",
+    "...",
+    "missing",
+    "unknown",
+    "n.d.",
+    "nd",
+    "k.a.",
+}
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩]|USD|EUR|GBP|CHF|JPY)"
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DATE = re.compile(
+    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?:\d\d"
+    rf"|(?:\w+, )?\d\d?\w*\.?[- ]{_MONTH}[-, ]+\d{{2,4}}"
+    rf"|(?:\w+, )?{_MONTH} \d\d?\w*,? \d{{4}})(?:[ T:,].*)?",
+    re.IGNORECASE,
+)
+
+
+def is_missing(cell: str, among_numbers: bool = False) -> bool:
+    return cell.casefold() in (_MISSING_NUMBER if among_numbers else _MISSING)
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
+
+
+@functools.cache
+def _number_pattern(decimal: str) -> re.Pattern[str]:
+    group = r"[ '’" + ("," if decimal == "." else ".") + "]"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}"
+    return re.compile(
+        rf"(?P<whole>{whole})?(?:[{decimal}](?P<fraction>\d*))?(?P<power>[eE][-+]?\d{{1,3}})?"
+    )
+
+
+def as_number(cell: str, decimal: str) -> float | None:
+    """The value of a cell whose decimal mark is `decimal`, or None if it is not a number.
+
+    Allows grouped thousands, a currency, a percent sign, and the accountant's minus signs.
+    """
+    if cell.replace(decimal, "", 1).isdecimal():
+        return float(cell.replace(decimal, "."))
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
+    text = re.sub(_CURRENCY, "", text).strip()
+    scale = Decimal(1)
+    if text.startswith("(") and text.endswith(")"):
+        text, scale = text[1:-1].strip(), -scale
+    if text.endswith("%"):
+        text, scale = text[:-1].strip(), scale / 100
+    if text.startswith("-") or text.endswith("-"):
+        text, scale = (text[1:] if text[0] == "-" else text[:-1]).strip(), -scale
+    match = _number_pattern(decimal).fullmatch(text.removeprefix("+"))
+    if not match or not (match["whole"] or match["fraction"]):
+        return None
+    digits = re.sub(r"\D", "", match["whole"] or "0")
+    return float(scale * Decimal(f"{digits}.{match['fraction'] or 0}{match['power'] or ''}"))

@@ -1,0 +1,82 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+from typer.testing import CliRunner
+
+import lazyfeat as lf
+from lazyfeat.experiments.comparison import FOLDS, _encoder, _split
+from lazyfeat.publishing.cli import app
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        lf.LazyRegressor(),
+        lf.LazyClassifier(),
+        lf.FeatureRegressor(tol=0.3),
+        lf.FeatureClassifier(tol=0.3),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_scikit_learn_checks(estimator):
+    check_estimator(estimator, on_skip=None)
+
+
+def dataset(tmp_path, x, y):
+    np.savez(tmp_path / "data.npz", x=x, y=y)
+    return lf.read_dataset(tmp_path / "data.npz")
+
+
+def test_splits_are_disjoint_and_test_every_row_once():
+    splits = [_split(103, fold) for fold in range(FOLDS)]
+    assert all(sorted(np.concatenate(parts)) == list(range(103)) for parts in splits)
+    assert np.concatenate([test for *_, test in splits]).tolist() == list(range(103))
+
+
+def test_encoding_sees_only_the_training_rows(tmp_path):
+    x = np.arange(40.0)[:, None]
+    x[35] = np.nan
+    encode = _encoder(dataset(tmp_path, x, np.arange(40) / 3), np.arange(3))
+    assert np.allclose(encode(x[[0, 1, 2, 35]])[:, 0], np.array([-1, 0, 1, 0]) * np.sqrt(1.5))
+
+
+def test_features_win_on_a_ridge_hidden_in_noise(tmp_path):
+    x = np.random.default_rng(0).standard_normal((90, 6))
+    result = lf.compare(dataset(tmp_path, x, np.abs(x[:, 0])))
+    assert result["verdict"] == "feature"
+    assert result["feature"] < 0.2 * result["lazy"]
+
+
+def test_nothing_is_learnt_from_shuffled_images(tmp_path):
+    rng = np.random.default_rng(0)
+    result = lf.compare(
+        dataset(tmp_path, rng.random((200, 4, 4)), rng.integers(2, size=200)), max_rows=40
+    )
+    assert min(result["feature"], result["lazy"]) > 0.3
+    assert set(result["sensitivity"]) == {"feature", "lazy"}
+    assert "random 40 of the 200 rows" in result["notes"][0]
+
+
+def test_json_depends_on_the_data_and_the_seed_alone(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [
+        f"{a:.2f},{rng.choice(['u', 'v', 'w'])},{'yes' if a > 0 else 'no'}"
+        for a in rng.normal(size=32)
+    ]
+    (tmp_path / "a.csv").write_text("a,b,sold\n" + "\n".join(rows))
+    (tmp_path / "b.csv").write_text(
+        "Sales\n\nA;B;Sold\n" + "\n".join(rows).replace(",", ";").replace(".", ","), "utf-16"
+    )
+
+    def run(name):
+        result = CliRunner().invoke(
+            app, ["compare", str(tmp_path / name), "--target", "sold", "--json", "--no-page"]
+        )
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    first = run("a.csv")
+    assert first == run("b.csv")
+    assert json.loads(first)["task"] == "classification"

@@ -1,0 +1,132 @@
+"""GPUs and clusters."""
+
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import lazyfeat as lf
+from lazyfeat import devices
+from lazyfeat.learners import lazy
+from lazyfeat.learners.min_norm import dense
+
+
+def dense_algebra():
+    x, z = lf.sample_sphere(600, 4, 0), lf.sample_sphere(50, 4, 1)
+    y = np.abs(x[:, 0]) + x[:, 1] ** 2
+    return [
+        lf.fit_lazy(x, y)(z),
+        lf.lazy_learning_curve(x, y, z, [600])[0],
+        lf.fit_random_features(x, y, 30, 0)(z),
+        lf.fit_neural_tangent(x, y, 30, 0, ridge=0.01)(z),
+        lf.fit_min_norm(x[:130], y[:130], tol=1e-6)(z),
+    ]
+
+
+def training():
+    task = lf.parity_task(lf.load_images("fashion"), 20, 50, 0)
+    x = lf.sample_sphere(8, 3, 0)
+    return [
+        lf.fit_gradient_descent(x, np.ones(8), "alpha", alpha=1, width=100, steps=200, tol=1)(x),
+        lf.fit_adam(x, np.ones(8), 10, 0, steps=20)(x),
+        lf.fit_feature_classifier(task.x, task.y, 0, width=200)(task.x_test),
+    ]
+
+
+def test_the_gpu_route_gives_the_same_numbers_on_the_processor(monkeypatch):
+    expected = dense_algebra()
+    for module in (devices, lazy, dense):
+        monkeypatch.setattr(module, "gpu", lambda: "cpu")
+    assert np.allclose(dense_algebra(), expected, atol=2e-3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize(("work", "error"), [(dense_algebra, 2e-3), (training, 0.1)])
+def test_cuda_agrees_with_the_processor(work, error, monkeypatch):
+    expected = work()
+    monkeypatch.setenv("LAZYFEAT_DEVICE", "cuda")
+    for on_gpu, on_cpu in zip(work(), expected, strict=True):
+        assert np.allclose(on_gpu, on_cpu, atol=error)
+
+
+@pytest.mark.parametrize(
+    ("device", "message"), [("cuda:99", "not available"), ("tpu", "must be cpu")]
+)
+def test_an_absent_device_is_a_clear_error(device, message):
+    with pytest.raises(ValueError, match=message):
+        lf.fit_gradient_descent([[1, 0]], [1], device=device)
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler and two worker processes, which share no store with the client."""
+    import distributed
+
+    address, dask = free_address(), [sys.executable, "-m", "dask"]
+    quiet = {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
+    scheduler = [
+        *dask,
+        "scheduler",
+        "--host",
+        address,
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    worker = [
+        *dask,
+        "worker",
+        address,
+        "--nthreads",
+        "1",
+        "--no-nanny",
+        "--no-dashboard",
+        "--host",
+        "127.0.0.1",
+    ]
+    processes = [subprocess.Popen(command, **quiet) for command in (scheduler, worker, worker)]
+    try:
+        with distributed.Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_cluster_equals_local_and_survives_a_killed_worker(cluster, store, monkeypatch):
+    address, workers = cluster
+    namespace = {"__name__": "__main__", "lf": lf, "np": np, "time": time}
+    source = "def run(n, seed): time.sleep(0.1); return {'norm': lf.fit_min_norm(lf.sample_sphere(n, 4, seed), np.ones(n)).norm}"
+    exec(source, namespace)
+    stored_at_kill = []
+
+    def kill_midway():
+        deadline = time.monotonic() + 90
+        while len(list(store.glob("*.npz"))) < 4 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        workers[0].kill()
+        stored_at_kill.append(len(list(store.glob("*.npz"))))
+
+    monkeypatch.setenv("LAZYFEAT_SCHEDULER", address)
+    threading.Thread(target=kill_midway, daemon=True).start()
+    remote = lf.sweep(namespace["run"], 8, n=[8, 16])
+    assert 4 <= stored_at_kill[0] < 16 == len(list(store.iterdir()))
+    monkeypatch.delenv("LAZYFEAT_SCHEDULER")
+    monkeypatch.setenv("LAZYFEAT_CACHE", "off")
+    pd.testing.assert_frame_equal(
+        remote, lf.sweep(namespace["run"], 8, n=[8, 16]), check_exact=True
+    )
