@@ -48,7 +48,7 @@ def _student(value: float, standard_error: float, count: int) -> Estimate:
 def fit_exponent(
     runs: "pd.DataFrame", column: str, against: str = "n", span: float = 8
 ) -> Estimate | None:
-    """β in `column` ~ `against`^(-β), over the sizes within a factor `span` of the largest.
+    """β in column ~ against^(-β), over the sizes within a factor `span` of the largest.
 
     `runs` has one row for each seed and size; runs that are absent or NaN are left out, and so is a
     size that has lost all its seeds but one. The line is fitted to the logarithm of the arithmetic
@@ -72,7 +72,7 @@ def fit_exponent(
 def fit_growth(
     runs: "pd.DataFrame", column: str, against: str = "n", span: float = 8
 ) -> Estimate | None:
-    """Like `fit_exponent`, for a quantity that grows: γ in `column` ~ `against`^γ."""
+    """Like `fit_exponent`, for a quantity that grows: γ in column ~ against^γ."""
     decay = fit_exponent(runs, column, against, span)
     return decay and Estimate(-decay.value, -decay.high, -decay.low)
 

@@ -84,27 +84,25 @@ class CircleLines(Lines):
 
     def normal_solver(self, scaling: Array) -> Callable[[Array], Array]:
         total, leaning = scaling.sum(axis=0), ORIENTATION @ scaling
-        band = self.even @ sparse.diags_array(total) @ self.even.T
-        band = band + sparse.diags_array(1e-15 * band.diagonal())
-        cross = self.even @ (leaning[:, None] * self.directions)
+        band = (self.even @ sparse.diags_array(total) @ self.even.T)[:-2, :-2]
+        cross = (self.even @ (leaning[:, None] * self.directions))[:-2]
         spread = self.directions.T @ (total[:, None] * self.directions)
+        diagonal = np.append(band.diagonal(), spread.diagonal())
+        # Scale to a unit diagonal, so that the size of a pivot says whether it is safe.
+        scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, diagonal.max()))
+        normal = sparse.block_array([[band, cross], [cross.T, spread]])
+        normal = sparse.diags_array(scale) @ normal @ sparse.diags_array(scale)
+        free = np.linalg.qr(scale[:, None] * self.free)[0]
         # The dense rows and columns come last, where they do not fill the band.
-        bordered = sparse.block_array(
-            [
-                [band[:-2, :-2], cross[:-2], self.free[:-2]],
-                [cross[:-2].T, spread + 1e-15 * np.diag(spread.diagonal()), self.free[-2:]],
-                [self.free[:-2].T, self.free[-2:].T, None],
-            ],
-            format="csc",
-        )
-        factor = splu(bordered, permc_spec="NATURAL", diag_pivot_thresh=0)
+        damped = normal + 1e-15 * sparse.eye_array(len(scale))
+        bordered = sparse.block_array([[damped, free], [free.T, None]], format="csc")
+        factor = splu(bordered, permc_spec="NATURAL", diag_pivot_thresh=1e-4)
 
         def solve(right: Array) -> Array:
-            padded = np.append(right, np.zeros(2))
+            padded = np.append(scale * right, np.zeros(2))
             solution = factor.solve(padded)
-            for _ in range(2):  # refinement makes up for not pivoting
-                solution += factor.solve(padded - bordered @ solution)
-            return self._project(solution[:-2])
+            solution += factor.solve(padded - bordered @ solution)
+            return self._project(scale * solution[:-2])
 
         return solve
 

@@ -19,7 +19,7 @@ class DenseLines(Lines):
         n, d = x.shape
         self.x, self.exact_search = x, d == 3
         self.rng = np.random.default_rng(0)
-        self.capacity = 3 * n + 200
+        self.renewals = 0
         # Cells are thin where the points are, so half of every search runs in whitened coordinates.
         _, spreads, axes = np.linalg.svd(x, full_matrices=False)
         self.frames = [np.eye(d), axes.T / np.maximum(spreads, 1e-7 * spreads[0]) @ axes]
@@ -156,7 +156,10 @@ class DenseLines(Lines):
         even, odd = self.even.T @ probes, self.directions @ (self.linear.T @ probes)
         reach = np.stack([row_norms(even + turn * odd) ** 2 for turn in ORIENTATION])
         leverage = (scaling * reach).sum(axis=0)
-        kept = np.argsort(-leverage)[: self.capacity - len(candidates)]
+        # Too small a working set also cycles, so a solve that is taking long gets more room.
+        self.renewals += 1
+        capacity = int(np.clip(self.renewals / 15, 3, 6) * len(self.x)) + 200
+        kept = np.argsort(-leverage)[: capacity - len(candidates)]
         self.directions = np.vstack([self.directions[kept], candidates])
         self.even = np.vstack([self.even.T[kept], self._mix(self._even_parts(candidates).T).T]).T
         return kept

@@ -1,6 +1,5 @@
 """Column generation for Eq. 2.5: solve on a few directions, find better ones, repeat."""
 
-import copy
 import warnings
 from dataclasses import dataclass
 
@@ -29,6 +28,8 @@ from lazyfeat.maths.sphere import row_norms
 _MISFIT = 1e-7
 # Rounding hides any gap below this.
 _FINEST_GAP = 1e-12
+# When this many finished networks have all fallen short, rounding is the obstacle.
+_ATTEMPTS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ def fit_min_norm(
     network, bounding_dual = _generate_columns(lines, problem, max(tol, _FINEST_GAP), max_rounds)
 
     misfit = problem.misfit(network)
-    gap = max(0.0, 1 - lines.bound(bounding_dual) / problem.objective(network))
+    gap = problem.gap(network, lines.bound(bounding_dual))
     converged = gap <= tol and misfit <= _MISFIT
     if not converged:
         warnings.warn(
@@ -127,26 +128,47 @@ def _generate_columns(
     lines: Lines, problem: Problem, tol: float, max_rounds: int
 ) -> tuple[Network, Array]:
     """The best network found, and a dual scaled to be feasible wherever a search has looked."""
-    solver = InteriorPoint(lines)
+    solver, attempts = InteriorPoint(lines), []
     target, effort, goal = 0.1, Effort.QUICK, tol
+    best_gap, milestones = np.inf, dict[int, InteriorPoint]()
+
+    def finish(state: InteriorPoint, top: float) -> None:
+        network, dual = sparse_network(state.snapshot(), problem), state.dual / top
+        gap = problem.gap(network, lines.bound(dual))
+        attempts.append((max(problem.misfit(network) / _MISFIT, gap / tol), network, dual))
+
     for round_ in range(1, max_rounds + 1):
         solver.advance(target, left=0.3)
-        candidates, top = lines.search(solver.dual, solver.mass, effort)
-        top = max(1.0, top)
-        last = round_ == max_rounds
-        if last or (effort > Effort.QUICK and top - 1 + solver.complementarity < goal):
-            candidates, final_top = lines.search(solver.dual, solver.mass, Effort.FINAL)
-            top = max(top, final_top, lines.heights(solver.dual).max())
-            if last or top - 1 + solver.complementarity / 2 < goal:
-                network = sparse_network(copy.copy(solver), problem)
-                if last or lines.bound(solver.dual / top) >= (1 - tol) * problem.objective(network):
+        candidates, top = _search(solver, effort)
+        if effort > Effort.QUICK and top - 1 + solver.complementarity < goal:
+            candidates, final_top = _search(solver, Effort.FINAL)
+            top = max(top, final_top)
+            if top - 1 + solver.complementarity / 2 < goal:
+                finish(solver, top)
+                if attempts[-1][0] <= 1:
+                    return attempts[-1][1:]
+                if len(attempts) == _ATTEMPTS:
                     break
-                goal /= 2
+                goal = max(goal / 2, tol / 8)
         gap = top - 1 + solver.complementarity
+        if gap < best_gap:
+            # The best state in each of the last two spans of a hundredfold in the gap.
+            best_gap, span = gap, int(np.log10(gap) // 2)
+            milestones = {s: state for s, state in milestones.items() if s <= span + 1}
+            milestones[span] = solver.snapshot()
         # Solving much finer than the violations found would only drive the dual to new ones.
-        target = max(min(target, gap / 4), 0.3 * goal)
-        if gap < 10 * tol or round_ >= 20:
+        target = max(min(target, gap / 6), 0.3 * goal)
+        if gap < 10 * tol or round_ >= 14:
             effort = Effort.CAREFUL
         if len(candidates):
             solver.add(candidates)
-    return network, solver.dual / top
+    # Near the limit of precision the rounds can get worse, so the last need not be the best.
+    for state in milestones.values():
+        finish(state, _search(state, Effort.FINAL)[1])
+    return min(attempts, key=lambda attempt: attempt[0])[1:]
+
+
+def _search(solver: InteriorPoint, effort: Effort) -> tuple[Array, float]:
+    """New lines, and the factor by which the dual must shrink to be feasible."""
+    candidates, top = solver.lines.search(solver.dual, solver.mass, effort)
+    return candidates, max(1.0, top, solver.lines.heights(solver.dual).max())

@@ -1,5 +1,7 @@
 """A primal-dual interior-point method whose columns may change between steps."""
 
+import copy
+
 import numpy as np
 
 from lazyfeat.checks import Array
@@ -30,6 +32,16 @@ class InteriorPoint:
         """The relative duality gap on the working set, once both sides are feasible."""
         return float((self.mass * self.slack).sum()) / self.objective
 
+    @property
+    def residual(self) -> Array:
+        return self.lines.labels - self.lines.output(self.mass) - self.lines.misses(self.dual)
+
+    def snapshot(self) -> "InteriorPoint":
+        """The present state. Arrays are replaced and never changed, so they can be shared."""
+        state = copy.copy(self)
+        state.lines = copy.copy(self.lines)
+        return state
+
     def advance(self, target: float, left: float) -> None:
         """Step until complementarity nears `target` and `left` of the infeasibility remains."""
         remaining, stalls, retreat = 1.0, 0, 0.0
@@ -44,6 +56,18 @@ class InteriorPoint:
                 self._retreat(retreat)
                 remaining, stalls = 1.0, 0
 
+    def sharpen(self, target: float) -> None:
+        """Head for complementarity `target`, but stop where rounding starts to spoil the fit."""
+        noise = 1e-9 * np.abs(self.lines.labels).max()
+        for _ in range(40):
+            before, residual = (self.mass, self.slack, self.dual), np.abs(self.residual).max()
+            if self.complementarity < 2 * target and residual < 100 * noise:
+                return
+            self.step(target)
+            if not np.abs(self.residual).max() <= max(2 * residual, noise):
+                self.mass, self.slack, self.dual = before
+                return
+
     def _retreat(self, share: float) -> None:
         """Move back towards a cold start, which frees steps that are jammed on the boundary."""
         self.dual = (1 - share) * self.dual
@@ -56,7 +80,7 @@ class InteriorPoint:
         Returns the fraction of the infeasibility that is left.
         """
         lines, mass, slack = self.lines, self.mass, self.slack
-        primal_residual = lines.labels - lines.output(mass) - lines.misses(self.dual)
+        primal_residual = self.residual
         dual_residual = 1 - lines.heights(self.dual) - slack
         scaling = mass / slack
         solve = lines.normal_solver(scaling)

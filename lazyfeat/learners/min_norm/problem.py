@@ -25,6 +25,11 @@ class Problem:
             return network.norm
         return network.norm + float(np.sum((network(self.x) - self.y) ** 2 / self.softness)) / 2
 
+    def gap(self, network: Network, bound: float) -> float:
+        """How far the objective is above a lower `bound`, relative to itself."""
+        objective = self.objective(network)
+        return max(0.0, 1 - bound / objective) if objective else 1.0
+
     def misfit(self, network: Network) -> float:
         """The largest violation of a constraint."""
         return float(np.abs(network(self.x) - self.y).max()) if self.softness is None else 0.0

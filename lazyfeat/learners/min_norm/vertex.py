@@ -18,7 +18,7 @@ def sparse_network(solver: InteriorPoint, problem: Problem) -> Network:
     """Finish the solve on the working set, and return a network of at most n atoms."""
     n, start = len(problem.x), solver.complementarity
     # Complementarity must end far lower, for masses to separate into zero and non-zero.
-    solver.advance(max(start * 1e-4, 1e-14), left=1e-3)
+    solver.sharpen(max(start * 1e-4, 1e-14))
     attempts = []
     for network in _sparse_roundings(solver, typical_scaling=solver.objective / n / start):
         excess = problem.objective(network) / solver.objective - 1 - start / 10

@@ -1,0 +1,36 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: When features hurt
+    chapters:
+      - file: book/01_introduction
+      - file: book/02_problem
+      - file: book/03_asymptotics
+      - file: book/04_learning_curves
+      - file: book/05_images
+      - file: book/06_conclusion
+  - caption: When features help
+    chapters:
+      - file: book/07_spiked_covariates
+      - file: book/08_frequency_noise
+      - file: book/09_who_wins
+      - file: book/10_your_data
+  - caption: Appendices
+    chapters:
+      - file: book/a_spherical_harmonics
+      - file: book/b_sparse_minimizer
+      - file: book/c_proposition_1
+      - file: book/d_circle
+      - file: book/e_spectral_bias
+      - file: book/f_replica
+      - file: book/g_gradient_descent
+      - file: book/h_sensitivities
+      - file: book/i_diffeomorphisms
+  - caption: Reference
+    chapters:
+      - file: book/scoreboard
+      - file: book/errata
+      - file: book/sources
+      - file: book/notation
+      - file: book/functions
+      - file: book/bibliography

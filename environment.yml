@@ -1,0 +1,30 @@
+# From a checkout: micromamba create -f environment.yml, or the same with conda env create.
+name: lazyfeat
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - cloudpickle>=3
+  - ipykernel>=6.29
+  - joblib>=1.4
+  - jupyter-book>=1.0.4,<2
+  - jupytext>=1.16
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - papermill>=2.6
+  - platformdirs>=4
+  - pooch>=1.8
+  - psutil>=5.9
+  - pytorch-cpu>=2.4
+  - scikit-learn>=1.6
+  - scipy>=1.15
+  - tabulate>=0.9
+  - threadpoolctl>=3
+  - tqdm>=4.66
+  - typer>=0.15
+  - pip
+  - pip:
+      - -e .[book]
