@@ -24,6 +24,7 @@ sphinx:
     bibtex_default_style: plain
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_scaled_image_link: false
     numfig: false  # figure numbers would be mistaken for those of the papers
     nb_render_plugin: lazyfeat
     nb_render_markdown_format: myst

@@ -66,9 +66,8 @@ import lazyfeat as lf
 
 polar, azimuth = np.linspace(0, np.pi, 301), np.linspace(-np.pi / 2, np.pi / 2, 301)
 k, m = np.arange(k_max + 1), np.arange(k_max + 1)
-latitude_part = sph_legendre_p_all(k_max, k_max, polar)[
-    0, :, : k_max + 1
-]  # (k, m, polar)
+# The axes are k, m and the polar angle.
+latitude_part = sph_legendre_p_all(k_max, k_max, polar)[0, :, : k_max + 1]
 
 
 def draw_field(nu_t: float, rng: np.random.Generator) -> np.ndarray:
@@ -332,7 +331,8 @@ chapter.claims(claims)
 # $w$ makes the first proportional to the second?
 
 # %% tags=["hide-cell"]
-# A Gaussian θ has E|θ|² = d, which scales the first term and not the second. So E[w²] must be 1/d.
+# A Gaussian θ has E|θ|² = d, which scales the first term and not the second. So
+# E[w²] must be 1/d.
 rng = np.random.default_rng(0)
 x, theta = lf.sample_sphere(20, d, rng), lf.sample_sphere(max(widths), d, rng)
 for name, variance in (("1", 1), ("1/d", 1 / d)):
@@ -358,4 +358,5 @@ print(
 print(
     f"test error: sparse {number(np.mean((sparse(z) - 1) ** 2), 1)}, lazy {number(np.mean((lazy(z) - 1) ** 2), 1)}"
 )
-# The sparse network saves a little norm by sagging between the points, and pays for it in error.
+# The sparse network saves a little norm by sagging between the points, and pays for
+# it in error.

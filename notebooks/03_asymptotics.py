@@ -46,7 +46,8 @@ angles = np.random.default_rng(0).uniform(0, 2 * np.pi, n_ring)
 x, y = lf.ring(angles), np.ones(n_ring)
 predictors = {"ntk": lf.fit_lazy(x, y), "feature": lf.fit_min_norm(x, y, tol=1e-9)}
 
-# The NTK has cusps at each point and its antipode. A neuron has kinks a quarter turn from its direction.
+# The NTK has cusps at each point and its antipode. A neuron has kinks a quarter
+# turn from its direction.
 atoms = np.arctan2(*predictors["feature"].directions.T[::-1])
 kinks = {
     "ntk": np.append(angles, angles + np.pi),
@@ -183,7 +184,8 @@ def learn_field(nu_t: float, d: int, seed: int) -> dict:
 runs = lf.sweep(learn_field, seeds, nu_t=smoothness, d=[d]).explode(
     ["n", "feature", "ntk"]
 )
-# The slope of the ratio of the errors is the difference of the exponents, paired by seed.
+# The slope of the ratio of the errors is the difference of the exponents, paired by
+# seed.
 runs["ratio"] = runs.ntk / runs.feature
 lead = {
     nu_t: lf.fit_exponent(group, "ratio") for nu_t, group in runs.groupby("nu_t")
@@ -208,7 +210,7 @@ mesh = left.pcolormesh(
     [[predicted_lead(dim, nu) for dim in dims] for nu in nus],
     cmap="Oranges",
     vmin=0,
-    vmax=1,
+    vmax=1.5,
 )
 left.figure.colorbar(mesh, label=r"$\beta^{\rm NTK} - \beta^{\rm feature}$")
 left.plot(
@@ -221,7 +223,7 @@ left.plot(
 left.plot([d] * len(smoothness), smoothness, "ko", label="tested")
 left.text(0.72, 0.15, "tie", transform=left.transAxes)
 left.text(0.17, 0.85, "lazy wins", transform=left.transAxes)
-left.set_ylim(0, nus[-1])
+left.set(ylim=(0, nus[-1]), xticks=dims[:: len(dims) // 5])
 right = plots.panel(
     "training points $n$",
     "error of NTK ÷ error of feature",
@@ -305,7 +307,8 @@ chapter.claims(claims)
 # What happens as $d$ grows?
 
 # %% tags=["hide-cell"]
-# The factor is 10^(1/β). As d grows, β tends to 1 for the feature regime and to 2 for the kernels.
+# The factor is 10^(1/β). As d grows, β tends to 1 for the feature regime and to 2
+# for the kernels.
 for dim in (2, 3, 5, 1000):
     factors = [
         f"{regime} {number(10 ** (1 / lf.predicted_exponent(regime, dim)), 2)}"

@@ -95,18 +95,14 @@ REGIMES = ("feature", "ntk", "rfk")
 
 def learn_constant(d: int, n: int, seed: int, tol: float | None = tol) -> dict:
     rng = np.random.default_rng([seed, d, n])
-    x, y, x_test = (
-        lf.sample_sphere(n, d, rng),
-        np.ones(n),
-        lf.sample_sphere(n_test, d, rng),
-    )
+    x, y = lf.sample_sphere(n, d, rng), np.ones(n)
+    x_test = lf.sample_sphere(n_test, d, rng)
     predictors = {
         "feature": lf.fit_min_norm(x, y, tol),
         "ntk": lf.fit_lazy(x, y, "ntk"),
     }
-    if (
-        d > 2 or n <= 1024
-    ):  # beyond this, rounding swamps the RFK's tiny error on the ring
+    # On the ring, rounding swamps the RFK's tiny error beyond n = 1024.
+    if d > 2 or n <= 1024:
         predictors["rfk"] = lf.fit_lazy(x, y, "rfk")
     errors = {name: np.mean((f(x_test) - 1) ** 2) for name, f in predictors.items()}
     return {"rfk": np.nan} | errors
@@ -384,7 +380,8 @@ chapter.figure(
 # %%
 def replica_exponent(nu_t: float, sizes: list) -> float:
     k, a, d = np.arange(3000), nu_t - 0.5, field_d
-    # The teacher's spectrum is the square of its activation's, which obeys a simple recurrence.
+    # The teacher's spectrum is the square of its activation's, which obeys a simple
+    # recurrence.
     target = np.zeros(len(k))
     target[::2] = np.cumprod(np.append(1, (a - k[:-2:2]) / (k[:-2:2] + a + d))) ** 2
     phi, count = lf.eigenvalues("ntk", d, k[-1]), lf.multiplicity(k, d)
@@ -400,9 +397,8 @@ finite_size = {
     for nu_t in field_smoothness
     if len(window) > 1
 }
-far = (
-    100.0 ** (field_d - 1) * np.array([1, 2])
-).tolist()  # sizes that reach degrees in the hundreds
+# Sizes that reach degrees in the hundreds.
+far = (100.0 ** (field_d - 1) * np.array([1, 2])).tolist()
 
 # %% tags=["hide-input"]
 chapter.table(

@@ -394,7 +394,8 @@ for name in datasets:
             )
         )
         continue
-    # The paper says "consistently", so the size that is least in its favour decides.
+    # The paper says "consistently", so the size that is least in its favour
+    # decides.
     worst = min(
         (ratio(group, "published") for _, group in runs[name].groupby("n")),
         key=lambda estimate: estimate.value,

@@ -12,7 +12,7 @@ profile = "laptop"  # or smoke or paper, which replace values not passed with -p
 sharpness = [10, 30]  # sharpness s of the softplus; ReLU is the limit of large s
 sizes = [16, 32, 64, 128]  # training-set sizes n, on the sphere in three dimensions
 directions = 2000  # directions that the sparse network may choose from
-seeds = 6  # independent draws of the points
+seeds = 10  # independent draws of the points
 
 # %% tags=["hide-input"]
 from lazyfeat.publishing.page import (
@@ -32,7 +32,7 @@ chapter = Chapter(
     sharpness=Real(5, 100, many=True, smoke=[10]),
     sizes=Integer(1, 512, many=True, smoke=[8, 16]),
     directions=Integer(100, 100_000, smoke=300, paper=4000),
-    seeds=Integer(1, 10_000, smoke=2, paper=10),
+    seeds=Integer(1, 10_000, smoke=2, paper=20),
 )
 chapter.require(
     directions >= 4 * max(sizes),

@@ -175,7 +175,8 @@ def approximation(kappa: float, seed: int) -> dict:
 
     def error(fit: object, width: int, parameters: int) -> float:
         n = min(len(x), 2000 + 20 * parameters)
-        # Least squares inflates the test error by n / (n - parameters); take that out.
+        # Least squares inflates the test error by n / (n - parameters); take that
+        # out.
         return np.mean(
             (fit(lift(x[:n]), y[:n], width, rng)(lift(x_test)) - y_test) ** 2
         ) * (1 - parameters / n)

@@ -109,7 +109,8 @@ def race(m: int, d: int, n: int, seed: int, ratio: float = 1) -> dict:
     x[:, :m] *= np.sqrt(ratio)
     x /= np.linalg.norm(x, axis=1, keepdims=True)
     y = np.linalg.norm(x[:, :m], axis=1)
-    # The error is set by the m relevant dimensions, and so must the solver's tolerance be.
+    # The error is set by the m relevant dimensions, and so must the solver's
+    # tolerance be.
     predictors = {
         "feature": lf.fit_min_norm(
             x[:n], y[:n], lf.default_tolerance(n, m if m > 1 else d)

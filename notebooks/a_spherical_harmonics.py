@@ -85,9 +85,8 @@ print("counted:", counted, " Eq. A.1:", formula.astype(int))
 # $$
 
 # %%
-nodes, weights = special.roots_jacobi(
-    30, (d - 3) / 2, (d - 3) / 2
-)  # exact for these polynomials
+# Exact for these polynomials.
+nodes, weights = special.roots_jacobi(30, (d - 3) / 2, (d - 3) / 2)
 scaled = lf.legendre(nodes, d, 20) * np.sqrt(lf.multiplicity(range(21), d))[:, None]
 orthogonality_error = np.abs(
     scaled * weights @ scaled.T / weights.sum() - np.eye(21)
@@ -196,11 +195,12 @@ closed_form_error = max(
     np.nanmax(np.abs(1 - lf.eigenvalues(name, d, k_max) / spectra[name]))
     for name in spectra
 )
+# Eq. 3.3.
 powers = {
     "relu": (d - 1) / 2 + 3 / 2,
     "ntk": (d - 1) + 1,
     "rfk": (d - 1) + 3,
-}  # Eq. 3.3
+}
 
 # %% [markdown]
 # These powers follow a general rule {cite:p}`bietti2021`: high degrees see only the singularities
@@ -291,9 +291,8 @@ chapter.figure(
 # %%
 def learn_odd(n: int, d: int, seed: int) -> dict:
     points = lf.sample_sphere(n + 1000, d, [seed, n])
-    y = (
-        np.sqrt(lf.multiplicity(3, d)) * lf.legendre(points[:, 0], d, 3)[3]
-    )  # mean square 1
+    # Mean square 1.
+    y = np.sqrt(lf.multiplicity(3, d)) * lf.legendre(points[:, 0], d, 3)[3]
     kernels = {
         "plain": lf.ntk,
         "biases": partial(lf.ntk, bias=bias),
@@ -349,14 +348,16 @@ degree = np.arange(k_max + 1)
 field = integrate(lambda t: lf.field_covariance(t, 1.5))
 gradient_terms = degree * (degree + d - 2) * lf.multiplicity(degree, d) * field
 
-# At ν_t = 1 the sum for m = 1 just diverges, so increments should gain a factor log(1/δ).
+# At ν_t = 1 the sum for m = 1 just diverges, so increments should gain a factor
+# log(1/δ).
 slopes = [
     2 * (1 - lf.field_covariance(np.cos(delta), 1)) / delta**2
     for delta in (1e-2, 1e-3, 1e-4)
 ]
 log_growth = (slopes[2] - slopes[1]) / (slopes[1] - slopes[0])
 
-# The paper's smooth teachers have activation |u|^a with even a. Count the degrees that they contain.
+# The paper's smooth teachers have activation |u|^a with even a. Count the degrees
+# that they contain.
 teacher, error = lf.eigenvalues_by_quadrature(
     lambda t: lf.teacher_covariance(t, 4), d, 10
 )
@@ -519,4 +520,5 @@ chapter.claims(claims)
 for order, value in enumerate(lf.eigenvalues("ntk", 784, 4)):
     modes = lf.multiplicity(order, 784)
     print(f"degree {order}: share {modes * value:.3f}, {modes:,} modes")
-# A degree needs about as many points as it has modes. With ten thousand images, the NTK is nearly linear.
+# A degree needs about as many points as it has modes. With ten thousand images, the
+# NTK is nearly linear.

@@ -127,7 +127,8 @@ examples = {
     ),
 }
 
-# Check the proof without trusting the solver: scan g on many directions, and recompute the bound.
+# Check the proof without trusting the solver: scan g on many directions, and
+# recompute the bound.
 gaps = []
 for points, labels, fitted in examples.values():
     theta = np.vstack(

@@ -250,8 +250,9 @@ for regime, group in constants.groupby("regime"):
     left.plot(grid, c(regime, grid), "k--", lw=1.1)
     plots.band(left, group, "k", "c", **plots.style(regime, ls=""))
 left.legend(loc="center right")
-right = plots.panel("angle $x$", "$f - f^*$", f"The NTK's error, $n = {sizes[0]}$")
-x, error, parabola = parabolas(sizes[0], 0)
+shown = sizes[len(sizes) // 3]
+right = plots.panel("angle $x$", "$f - f^*$", f"The NTK's error, $n = {shown}$")
+x, error, parabola = parabolas(shown, 0)
 right.plot(x, error, **plots.style("ntk", marker="", label="measured"))
 right.plot(x, parabola, "k--", lw=1, label="parabolas")
 right.legend()
@@ -344,8 +345,8 @@ chapter.claims(
 # The RFK has no kink. What does its predictor's second derivative converge to?
 
 # %% tags=["hide-cell"]
-# With no spikes to hide in, the whole second derivative converges, to the target's. That is why
-# the RFK's error falls faster than n⁻⁴.
+# With no spikes to hide in, the whole second derivative converges, to the target's.
+# That is why the RFK's error falls faster than n⁻⁴.
 grid, h = np.linspace(0, np.pi, 200), 1e-2
 for n in sizes[:3]:
     angles = np.random.default_rng(0).uniform(0, 2 * np.pi, n)

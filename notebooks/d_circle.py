@@ -117,7 +117,8 @@ def feature_run(n: int, seed: int) -> dict:
         (np.arctan2(*network.directions.T[::-1]) + np.pi / 2).round(9) % np.pi
     )
     length, error = arc_errors(network, 0, kinks)
-    # Count the points strictly inside each arc. A point on a kink belongs to neither side.
+    # Count the points strictly inside each arc. A point on a kink belongs to
+    # neither side.
     inside = np.abs(np.sin(angles[:, None] - kinks)).min(axis=1) > 1e-8
     arc = np.searchsorted(np.append(kinks, kinks + np.pi), angles[inside]) % (
         2 * len(kinks)
@@ -193,9 +194,8 @@ chapter.quote(
 
 # %%
 def even_error(n: int, kernel: str) -> float:
-    angles = (
-        2 * np.pi * np.arange(n) / n
-    )  # an odd n keeps the antipodes between the points
+    # An odd n keeps the antipodes between the points.
+    angles = 2 * np.pi * np.arange(n) / n
     return arc_errors(lf.fit_lazy(lf.ring(angles), np.ones(n), kernel), 0, angles)[
         1
     ].sum()

@@ -173,7 +173,10 @@ for d in dims:
         "$k / k_c$", "share of the target learnt", f"$d = {d}$: parts 1 and 3", "x"
     )
     flat = plots.panel(
-        "$k / k_c$", r"$g_{k,\ell}^2 \,/ \sum_j g_j^2$", f"$d = {d}$: part 2", "xy"
+        "$k / k_c$",
+        r"$g_{k,\ell}^2 \,/\, \Sigma_j g_j^2$",
+        f"$d = {d}$: part 2",
+        "xy",
     )
     for (regime, n), group in rough[rough.d == d].groupby(["regime", "n"]):
         line = (
@@ -235,7 +238,8 @@ def smooth_run(d: int, regime: str, n: int, seed: int) -> dict:
 
 def cutoff_exponent(table: pd.DataFrame, d: int) -> lf.Estimate | None:
     def exponent(mean: np.ndarray) -> float:
-        # The midpoint of a falling curve, from the area under it: steadier than one crossing.
+        # The midpoint of a falling curve, from the area under it: steadier than one
+        # crossing.
         share = np.where(
             mean[:, 1] > 0, mean[:, 0] / mean[:, 1].clip(1e-300), CENTRES < 1
         )
@@ -288,7 +292,7 @@ for name, table in tables.items():
 panels = []
 for d in dims:
     weights = plots.panel(
-        "training points $n$", r"$\sum_j g_j^2$", f"$d = {d}$: weights", "xy"
+        "training points $n$", r"$\Sigma_j g_j^2$", f"$d = {d}$: weights", "xy"
     )
     errors = plots.panel(
         "training points $n$", r"test error $\epsilon$", f"$d = {d}$: error", "xy"
@@ -309,8 +313,8 @@ for d in dims:
                 color=plots.COLOURS[regime],
                 lw=1.1,
             )
-    weights.legend()
     panels += [weights, errors]
+panels[0].legend()
 chapter.figure(
     "weights",
     panels,
@@ -415,7 +419,8 @@ chapter.claims(claims)
 # learnt shares add up to $n$.
 
 # %% tags=["hide-cell"]
-# The share of mode Y is φ_k Y(X)ᵀ K⁻¹ Y(X). Summed over all modes, that is the trace of K⁻¹K.
+# The share of mode Y is φ_k Y(X)ᵀ K⁻¹ Y(X). Summed over all modes, that is the
+# trace of K⁻¹K.
 x = lf.sample_sphere(sizes[0], 2, rng=0)
 for k_max in (sizes[0], 10 * sizes[0], 100 * sizes[0]):
     basis, k = harmonics(x, k_max)

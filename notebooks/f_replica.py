@@ -116,7 +116,8 @@ assert np.isclose(
 # %%
 def simulate(d: int, k: int, ridge: float, n: int, seed: int) -> dict:
     x = lf.sample_sphere(n + 2000, d, [seed, d, n])
-    # Many axes make the target's values nearly Gaussian, so that the test error is well sampled.
+    # Many axes make the target's values nearly Gaussian, so that the test error is
+    # well sampled.
     axes = lf.sample_sphere(30 if k else 1, d, [seed, d])
     scale = np.sqrt(
         lf.multiplicity(k, d) / lf.legendre(axes @ axes.T, d, k)[k].sum()
@@ -275,9 +276,8 @@ for d, group in constant[constant.ridge == 0].groupby("d"):
         )
     )
 for d in dims:
-    n = lf.multiplicity(
-        range(0, 200, 2), d
-    ).sum()  # enough points to reach degree 200
+    # Enough points to reach degree 200.
+    n = lf.multiplicity(range(0, 200, 2), d).sum()
     first, second = predict(d, 0, [n, 2 * n]).kappa
     claim = Claim(
         f"replica-threshold-d{d}",

@@ -65,7 +65,7 @@ class Chapter:
             glue(name, str(text), display=False)
 
     def figure(self, name: str, panels: Iterable[Any], alt: str, caption: str) -> None:
-        """Show panels side by side above a caption. Other pages can glue panel i as `name-i`."""
+        """Show panels side by side above a caption."""
         panels = list(panels)
         for index, axes in enumerate(panels, start=1):
             png, width = to_png(axes)
@@ -73,7 +73,7 @@ class Chapter:
             text = f"Panel {index} of {len(panels)}{title and ', '}{title}. " * (len(panels) > 1)
             display(
                 Image(png, width=width, alt=text + alt),
-                metadata={"scrapbook": {"name": f"{name}-{index}", "mime_prefix": ""}},
+                metadata={METADATA: {"panel": f"{name}-{index}"}},
             )
         tables = {index: plotted_numbers(axes) for index, axes in enumerate(panels, start=1)}
         numbers = pd.concat(tables, names=["panel"]).reset_index(level="panel")

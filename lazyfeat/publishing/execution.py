@@ -60,9 +60,12 @@ def execute_chapter(name: str, parameters: dict[str, Any]) -> Any:
     return _tidy(notebook, parameters.get("profile", "laptop"), time.monotonic() - started)
 
 
+def outputs(notebook: Any) -> list[Any]:
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
 def printed_warnings(notebook: Any) -> list[str]:
-    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
-    return [output.text.strip() for output in outputs if output.get("name") == "stderr"]
+    return [output.text.strip() for output in outputs(notebook) if output.get("name") == "stderr"]
 
 
 @contextmanager

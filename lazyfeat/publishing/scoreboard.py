@@ -8,7 +8,7 @@ from typing import Any
 
 from lazyfeat.publishing.chapter import METADATA
 from lazyfeat.publishing.claims import VERDICTS, as_markdown, badge
-from lazyfeat.publishing.execution import BuildError
+from lazyfeat.publishing.execution import BuildError, outputs
 from lazyfeat.publishing.sources import title
 
 _MEANINGS = {
@@ -22,10 +22,7 @@ _MEANINGS = {
 
 def collected(notebook: Any) -> list[dict[str, Any]]:
     """What a chapter's outputs left for the build."""
-    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
-    return [
-        output.metadata[METADATA] for output in outputs if METADATA in output.get("metadata", {})
-    ]
+    return [o.metadata[METADATA] for o in outputs(notebook) if METADATA in o.get("metadata", {})]
 
 
 def claim_records(notebook: Any) -> list[dict[str, Any]]:
