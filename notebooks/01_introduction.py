@@ -160,9 +160,9 @@ chapter.figure(
 
 # %% [markdown]
 # The two curves lie close together, and much of their scatter comes from the draw of the training
-# set, which they share. The paired difference removes that scatter. In the published run it is
-# positive on every set from about a hundred images on. With a few dozen, the draws scatter too much
-# to say.
+# set, which they share. The paired difference, in percentage points, removes that scatter. In the
+# published run it is positive on every set from about a hundred images on. With a few dozen, the
+# draws scatter too much to say.
 
 # %% tags=["hide-input"]
 chapter.table(
@@ -317,10 +317,10 @@ chapter.quote(
 #
 # ## Where this departs from the paper
 #
-# - The paper averages ten networks of width 1,000 on each of ten draws, up to $n = 10{,}000$. The
-#   `paper` profile does the same. The default uses single networks, narrower ones at large $n$, and
-#   fewer draws. A single network is noisier than an average, which counts against the feature
-#   regime; the exercise measures by how much.
+# - The authors use width 1,000, ten initialisations and ten draws of the data, up to
+#   $n = 10{,}000$. The `paper` profile does the same. The default uses single networks, narrower
+#   ones at large $n$, and fewer draws. A single network is noisier than an average, which counts
+#   against the feature regime; the exercise measures by how much.
 # - The lazy side uses the NTK of ReLU, as in the paper, although the network uses softplus. At the
 #   size that the weights reach, the two activations are alike.
 #

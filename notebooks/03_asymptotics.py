@@ -3,8 +3,9 @@
 #
 # As the training set grows, the test error falls as a power, $\epsilon \sim n^{-\beta}$. Which
 # regime has the larger $\beta$? The central result of {cite:t}`petrini2022` is that **the feature
-# regime never does**. On a rough target the two tie. On a smooth one, in three dimensions or more,
-# the lazy regime wins. This chapter shows where the exponents come from, and maps the result.
+# regime never does**. On a rough target it ties with the NTK. On a smooth one, in three dimensions
+# or more, the lazy regime wins. This chapter shows where the exponents come from, and maps the
+# result.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p
@@ -97,12 +98,13 @@ chapter.figure(
 # predictor sit wherever they save the most norm, typically between the data. Either way there are
 # of order $n$ of them, a distance $\delta \sim 1/n$ apart, and the arcs between them keep a
 # curvature of order one. An arc pinned to the target then misses it by $\delta^2$, so the squared
-# error is $n^{-4}$. On the ring, the two regimes tie.
+# error is $n^{-4}$. On the ring, the feature regime ties with the NTK. (The RFK has no kinks, and
+# does better.)
 #
 # ## In any dimension
 #
 # Both predictors are sums of about $n$ copies of one bump $\varphi$, which is the kernel or the
-# neuron:
+# neuron. The centres $y_j$ are the training points or the atoms' directions:
 #
 # $$
 # f(x) = \sum_j g_j\, \varphi(x\cdot y_j). \tag{3.2}
@@ -126,8 +128,9 @@ chapter.figure(
 # \epsilon \sim \sum_{k > k_c} k^{d-2}\Big(c_k + \varphi_k^2 \sum_j g_j^2\Big). \tag{3.9}
 # $$
 #
-# A smooth target needs weights $g_j \sim 1/n$, so $\sum_j g_j^2 \sim 1/n$. Summing both tails, the
-# slower one wins:
+# A smooth target needs weights $g_j \sim 1/n$, so $\sum_j g_j^2 \sim 1/n$. A rough one needs larger
+# weights, but then both terms fall at the rate of the first, as {doc}`Appendix E <e_spectral_bias>`
+# shows. So the slower of two rates wins:
 #
 # $$
 # \beta^{\rm lazy} = \frac{\min\{2(d-1) + 4\nu,\ 2\nu_t\}}{d-1}, \tag{3.4a}

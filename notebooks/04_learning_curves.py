@@ -5,8 +5,9 @@
 # constant on the sphere, in both regimes, and measure how fast the test error falls.
 # {glue:text}`headline`
 #
-# The paper reaches the feature regime by up to ten million steps of gradient descent. We solve its
-# limit, the minimum-norm problem of Eq. 2.5, directly, which takes seconds.
+# The authors reach the feature regime by gradient descent, with up to ten million steps in their
+# published code. We solve its limit, the minimum-norm problem of Eq. 2.5, directly, which takes
+# seconds.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p
@@ -181,8 +182,8 @@ if feature and lazy:
 chapter.quote(headline=sentence)
 
 # %% [markdown]
-# The intervals are widest on the ring. There the error comes mostly from the few largest gaps
-# between points, so it varies a great deal from seed to seed.
+# In the published run the intervals are widest on the ring. There the error comes mostly from the
+# few largest gaps between points, so it varies a great deal from seed to seed.
 #
 # ## The sparse features
 #
@@ -270,9 +271,9 @@ chapter.claims(
 # ## Gaussian targets
 #
 # For a target of finite smoothness, Eq. 3.4 predicts $\beta = 2\nu_t/(d-1)$ in both regimes, until
-# each reaches its ceiling above. The paper's targets are wide random networks with the activation
-# $\lvert u\rvert^{\nu_t - 1/2}$. Their covariance has a closed form, so we can sample them exactly,
-# at infinite width.
+# each reaches its ceiling above. The paper's targets are *teachers*: wide random networks with the
+# activation $\lvert u\rvert^{\nu_t - 1/2}$. Their covariance has a closed form, so we can sample
+# them exactly, at infinite width.
 
 
 # %%

@@ -170,7 +170,7 @@ chapter.figure(
 # norm $\sqrt d$. But deforming that input also deforms the mean image that was subtracted, and
 # noise lengthens the input while interpolation shortens it. A real deformed photograph would be
 # centred and scaled *afterwards*. So we measure that variant too, along with two other stopping
-# points and the authors' weaker temperature.
+# points and the weaker deformations of the authors' code (their lower *temperature*).
 
 # %%
 from functools import partial
@@ -367,6 +367,14 @@ chapter.table(
 # %% tags=["hide-input"]
 from lazyfeat.images.catalogue import TITLES
 
+
+def least(estimates: list) -> lf.Estimate:
+    """An interval for the smallest: it is above 1 only if every one of them is."""
+    return lf.Estimate(
+        *np.min([(e.value, e.low, e.high) for e in estimates], axis=0)
+    )
+
+
 claim = Claim(
     "images-sparse",
     "Fig. 5a",
@@ -394,12 +402,9 @@ for name in datasets:
             )
         )
         continue
-    # The paper says "consistently", so the size that is least in its favour
-    # decides.
-    worst = min(
-        (ratio(group, "published") for _, group in runs[name].groupby("n")),
-        key=lambda estimate: estimate.value,
-    )
+    # The paper says "consistently", so the least favourable size decides.
+    by_size = [group for _, group in runs[name].groupby("n")]
+    worst = least([ratio(group, "published") for group in by_size])
     claims.append(
         Claim(
             f"deformations-{name}",
@@ -415,10 +420,7 @@ for name in datasets:
                 f"{statement}, with the full protocol at $n = {n}$.",
             ).above(1, ratio(group, "published"), paired)
         )
-    worst = min(
-        (ratio(group, "renormalised") for _, group in runs[name].groupby("n")),
-        key=lambda estimate: estimate.value,
-    )
+    worst = least([ratio(group, "renormalised") for group in by_size])
     claims.append(
         Claim(
             f"deformations-variant-{name}",

@@ -72,8 +72,8 @@ chapter
 # $$
 #
 # Each part is uniform on a sphere. A noise coordinate has variance 1, and a signal coordinate has
-# variance ${\rm snr} = d^\kappa$. The target depends on $z_1$ alone. The signal is easy to see when
-# it is strong, and the theory measures that by an effective dimension,
+# variance ${\rm snr} = d^\kappa$, the signal-to-noise ratio. The target depends on $z_1$ alone. The
+# signal is easy to see when it is strong, and the theory measures that by an effective dimension,
 #
 # $$
 # d_{\rm eff} = \max\{d_s,\ d/{\rm snr}\}.
@@ -153,7 +153,8 @@ chapter.table(
 # trains the linearised hidden weights. The network (NN) trains everything.
 #
 # :::{admonition} Theorem 1, for large $d$
-# If $d_{\rm eff}^{\ell} \ll N \ll d_{\rm eff}^{\ell+1}$, then RF has the error
+# Let the activation be generic, with weight in every degree. If
+# $d_{\rm eff}^{\ell} \ll N \ll d_{\rm eff}^{\ell+1}$, then RF has the error
 # $\lVert P_{>\ell}f\rVert^2$ and NT has $\lVert P_{>\ell+1}f\rVert^2$. If
 # $d_s^{\ell} \ll N \ll d_s^{\ell+1}$, then NN has at most $\lVert P_{>\ell+1}f\rVert^2$, whatever
 # the snr.
@@ -275,8 +276,8 @@ chapter.figure(
 # Now let the width be infinite and the data finite.
 #
 # :::{admonition} Theorem 2, for large $d$
-# If $d_{\rm eff}^{\ell} \ll n \ll d_{\rm eff}^{\ell+1}$, kernel ridge regression with a
-# rotation-invariant kernel has the error $\lVert P_{>\ell}f\rVert^2$.
+# If $d_{\rm eff}^{\ell} \ll n \ll d_{\rm eff}^{\ell+1}$, kernel ridge regression with a generic
+# rotation-invariant kernel and a bounded ridge has the error $\lVert P_{>\ell}f\rVert^2$.
 # :::
 #
 # The kernel learns degree $\ell$ when $n$ passes $d_{\rm eff}^\ell$. It is linear in the labels, so
@@ -474,12 +475,12 @@ claims += [
     Claim(
         "plateau-nn",
         "Ghorbani et al., Theorem 1",
-        "With isotropic inputs and $N = d_s^{3/2}$, the network is at or below the plateau of degree 2.",
+        "With the weakest signal and $N = d_s^{3/2}$, the network is at or below the plateau of degree 2.",
         digits=2,
     ).at_most(
-        models[weak].plateau(2),
+        models[weak].plateau(2) + half_step,
         value_at(fits[fits.kappa == weak], "width", "nn", models[weak].d_s ** 1.5),
-        "The theorem is an upper bound.",
+        "The theorem is an upper bound, here with the same half step.",
     ),
     Claim(
         "network-ignores-snr",
@@ -488,7 +489,9 @@ claims += [
         digits=2,
     ).equals(
         0,
-        lf.mean_estimate(by_width[weak] - by_width[strong]),
+        lf.mean_estimate(by_width[weak] - by_width[strong])
+        if weak < strong
+        else None,
         half_step,
         "Half a step, as for the plateaus.",
     ),
@@ -514,7 +517,11 @@ claims += [
         "Ghorbani et al., summary",
         "That difference is smaller with the strongest signal (by how much).",
         digits=2,
-    ).above(0, lf.mean_estimate(gap[weak] - gap[strong]), "Paired by seed."),
+    ).above(
+        0,
+        lf.mean_estimate(gap[weak] - gap[strong]) if weak < strong else None,
+        "Paired by seed.",
+    ),
 ]
 
 
@@ -550,10 +557,10 @@ chapter.claims(claims)
 # %% [markdown]
 # ## Where this departs from the paper
 #
-# - The theorems are limits of large $d$, and the authors simulate $d = 1024$ with degrees 2 to 4
-#   and up to $2^{20}$ points. The `paper` profile takes their dimensions and degrees. It stops at
-#   $n = 2^{16}$, where the kernel's Cholesky factor takes 17 GB, and at 16,384 parameters for the
-#   linear models.
+# - The theorems are limits of large $d$, and the authors' own simulations, beyond the poster, use
+#   $d = 1024$ with degrees 2 to 4 and up to $2^{20}$ points. The `paper` profile takes their
+#   dimensions and degrees. It stops at $n = 2^{16}$, where the kernel's Cholesky factor takes 17
+#   GB, and at 16,384 parameters for the linear models.
 # - The weight decay is fixed and the ridge is tiny. Neither is tuned, since the labels have no
 #   noise.
 #

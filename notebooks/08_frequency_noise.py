@@ -166,9 +166,9 @@ chapter.figure(
 # ## Four learners
 #
 # All ten classes are learnt at once, with the squared loss on one-hot labels. The learners are a
-# network trained by Adam, the NTK, and the finite RF and NT models of the last chapter. Each has
-# one regulariser. It is chosen on held-out training images, and the test images are used only to
-# report.
+# network trained by Adam, the NTK, and the finite RF and NT models of the last chapter. Differences
+# of accuracy are in percentage points. Each learner has one regulariser. It is chosen on held-out
+# training images, and the test images are used only to report.
 
 # %%
 from collections.abc import Callable
@@ -418,7 +418,9 @@ claim = Claim(
     f"High-frequency noise favours the network over the NTK, at $n = {max(sizes)}$.",
     digits=2,
 )
-if max(sizes) in reachable:
+if len(extremes) < 2:
+    claims.append(claim.not_run("It needs two strengths of noise."))
+elif max(sizes) in reachable:
     change = np.subtract(
         leads[extremes[-1], max(sizes)], leads[extremes[0], max(sizes)], dtype=float
     )

@@ -4,9 +4,10 @@
 # One paper finds that learning features hurts, and the other that it helps. Both are right about
 # their own targets: the constant, which needs every direction, and a function of a few directions.
 # Where is the border between them? This chapter is the book's own. It joins the two cases in one
-# family, and finds a simple rule: **given enough data, the feature regime wins as soon as the
-# target ignores a single direction**. But "enough" grows quickly with the number of directions that
-# matter, and inputs that vary little in the other directions help the kernel.
+# family, and conjectures a simple rule, which it tests in a few dimensions: **given enough data,
+# the feature regime wins as soon as the target ignores a single direction**. But "enough" grows
+# quickly with the number of directions that matter, and inputs that vary little in the other
+# directions help the kernel.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p
@@ -84,10 +85,10 @@ chapter
 # $$
 #
 # For $m = 1$ two neurons are exact, and the error should drop to zero. The numerators agree, so for
-# $m < d$ the feature regime has the larger exponent: it works in a smaller space. The weak step is
-# the first. Tilting a neuron out of the subspace costs norm only at second order, so the optimum
-# does tilt a little, and we assume that this changes only the prefactor. These two formulas are
-# conjectures, to be tested.
+# $m < d$ the feature regime has the larger exponent: it works in a smaller space. The weak point is
+# that the neurons stay in the subspace. Tilting one out of it costs norm only at second order, so
+# the optimum does tilt a little, and we assume that this changes only the prefactor. These two
+# formulas are conjectures, to be tested.
 
 # %%
 import numpy as np
@@ -173,7 +174,9 @@ for regime in ("feature", "ntk"):
         )
         if np.isfinite(conjecture(regime, m, d)):
             plots.slope(axes, curve, conjecture(regime, m, d), span=8)
-    axes.set_ylim(1e-9, 1)
+    axes.set_ylim(
+        max(10 * EXACT, curves[curves.m > 1].query("d == @d").feature.min() / 10), 1
+    )
 panels[1].legend(loc="lower left", ncols=2)
 chapter.figure(
     "curves",
@@ -331,8 +334,8 @@ claims.append(
         lf.mean_estimate(ends[min(ratios)] - ends[max(ratios)]),
         "Averaged over $m > 1$, paired by seed.",
     )
-    if len(ends)
-    else claim.not_run("It needs a dimension above 2.")
+    if len(ends) and len(ratios) > 1
+    else claim.not_run("It needs two ratios and a dimension above 2.")
 )
 chapter.claims(claims)
 
@@ -366,6 +369,5 @@ chapter.claims(claims)
 d = max(curve_dims)
 last = curves[(curves.d == d) & (curves.m == d - 1) & (curves.n == max(sizes))]
 gain = conjecture("feature", d - 1, d) - conjecture("ntk", d - 1, d)
-print(
-    f"they cross near n = {number(max(sizes) * (last.feature.mean() / last.ntk.mean()) ** (1 / gain), 1)}"
-)
+crossing = max(sizes) * (last.feature.mean() / last.ntk.mean()) ** (1 / gain)
+print(f"they cross near n = {number(crossing, 1)}" if d > 2 else "m = 1 is exact")

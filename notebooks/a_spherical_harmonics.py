@@ -145,8 +145,8 @@ smeared = lf.mean_estimate(lf.sweep(smear, seeds, d=[d]).factor)
 # %% [markdown]
 # ## The three spectra
 #
-# For the ReLU the integral has a closed form. It gives $\varphi_1 = 1/2d$, zero for every other odd
-# degree, and for even degrees
+# For the ReLU the integral has a closed form. It gives $\varphi_1 = 1/(2d)$, zero for every other
+# odd degree, and for even degrees
 #
 # $$
 # \varphi_k^{\rm ReLU} = \frac{\Gamma(d/2)}{4\,\Gamma\big(\frac{3-k}{2}\big)\,\Gamma\big(\frac{k+d+1}{2}\big)}.

@@ -329,7 +329,7 @@ claims = [
     Claim(
         "sparse",
         "Assumption 1",
-        "A minimiser has at most $n$ atoms (largest ratio of neurons to points).",
+        "The least norm is reached with at most $n$ atoms (largest ratio of neurons to points).",
     ).at_most(1, (counts.neurons / counts.n).max(), "The bound is exact."),
     Claim(
         "unique-function",
@@ -344,7 +344,7 @@ claims = [
     Claim(
         "unique-measure",
         "Assumption 1",
-        "The optimal measure is unique only up to turning neurons round (1 if a second one was built, 0 if not).",
+        "The optimal measure is not unique (1 if a second one was built, 0 if not).",
         digits=1,
     ).equals(
         1,

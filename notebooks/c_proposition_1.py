@@ -2,10 +2,10 @@
 # # C. Between the kinks
 #
 # A predictor on the ring has a kink near every data point, so its second derivative is a forest of
-# spikes. What is left between the spikes? Proposition 1 of {cite:t}`petrini2022` says that this *regular
-# part* settles to a fixed function as $n$ grows, and that this function is **not** the target's
-# second derivative. The predictor hangs between its kinks like a chain of parabolas with the wrong
-# curvature. We prove it, and watch it happen.
+# spikes. What is left between the spikes? Propositions 1 and 2 of {cite:t}`petrini2022` say that
+# this *regular part* settles to a fixed function as $n$ grows. That function is **not** the
+# target's second derivative. The predictor hangs between its kinks like a chain of parabolas with
+# the wrong curvature. We prove it, and watch it happen.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p
@@ -47,8 +47,9 @@ chapter
 # $$
 # :::
 #
-# The target's own second derivative has the factor $-k^2$ instead. The spikes make up the
-# difference.
+# This is our sharper form of the paper's two propositions. The linear mode has no spikes, so
+# $c(1) = -1$ in both regimes. The target's own second derivative has the factor $-k^2$ instead. The
+# spikes make up the difference.
 #
 # ## The proof
 #
@@ -303,6 +304,8 @@ for regime, name, limit in (
     last = constants[
         (constants.regime == regime) & (constants.k == max(frequencies))
     ]
+    # At low frequencies c(k) itself is far from its limit, and there is no test.
+    near_limit = abs(c(regime, np.array(max(frequencies))) / limit - 1) < 0.05
     claim = Claim(
         f"constant-c-{regime}",
         "Eq. C.4",
@@ -311,7 +314,7 @@ for regime, name, limit in (
     claims.append(
         claim.equals(
             limit,
-            lf.mean_estimate(last.c),
+            lf.mean_estimate(last.c) if near_limit else None,
             0.1 * abs(limit),
             "A limit in $k$ and $n$, so it gets 10% like an exponent.",
         )

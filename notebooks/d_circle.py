@@ -3,7 +3,7 @@
 #
 # On the ring the test error can be added up arc by arc. Does the sum give the exponent 4, and can
 # it give the prefactor too? It gives both: for the NTK on a constant target,
-# $\epsilon = \pi^4/9n^4$. The feature regime has the same exponent, with a prefactor that is
+# $\epsilon = \pi^4/(9n^4)$. The feature regime has the same exponent, with a prefactor that is
 # {glue:text}`ratio` times larger in this run.
 
 # %% tags=["parameters"]
@@ -28,7 +28,7 @@ from lazyfeat.publishing.page import (
 chapter = Chapter(
     "d_circle",
     globals(),
-    sizes=Integer(8, 2048, many=True, smoke=[16, 32], paper=[128, 256, 512, 1024]),
+    sizes=Integer(8, 1024, many=True, smoke=[16, 32], paper=[128, 256, 512, 1024]),
     seeds=Integer(1, 100_000, smoke=4),
     feature_seeds=Integer(1, 100_000, smoke=2),
     nu_t=Real(0.1, 2),
@@ -117,14 +117,7 @@ def feature_run(n: int, seed: int) -> dict:
         (np.arctan2(*network.directions.T[::-1]) + np.pi / 2).round(9) % np.pi
     )
     length, error = arc_errors(network, 0, kinks)
-    # Count the points strictly inside each arc. A point on a kink belongs to
-    # neither side.
-    inside = np.abs(np.sin(angles[:, None] - kinks)).min(axis=1) > 1e-8
-    arc = np.searchsorted(np.append(kinks, kinks + np.pi), angles[inside]) % (
-        2 * len(kinks)
-    )
-    crowd = np.bincount(arc).max(initial=0)
-    return {"error": error.sum(), "gaps": length * n / np.pi, "crowd": crowd}
+    return {"error": error.sum(), "gaps": length * n / np.pi}
 
 
 feature = lf.sweep(feature_run, feature_seeds, n=sizes)
@@ -181,8 +174,10 @@ chapter.quote(
 
 # %% [markdown]
 # In the published run the feature regime's gaps have an exponential tail as well, so all their
-# moments are bounded. Its larger prefactor has a simple source: its arcs have the excess curvature
-# $\Delta = -1$ instead of $1/3$, which alone is worth a factor of nine.
+# moments are bounded. Its arcs are more strongly curved, with $\Delta = -1$ instead of $1/3$. But
+# they do not meet the target at their ends, so Eq. D.8 does not give its prefactor. In the first
+# panel, the shortest arcs can lie above the line: the predictor misses the target very slightly at
+# the antipodes of the data.
 #
 # ## The RFK
 #
@@ -275,9 +270,14 @@ claims = [
     Claim(
         "gaps-feature",
         "Appendix D",
-        "No arc of the feature predictor holds more than three data points (the most found).",
-        digits=1,
-    ).at_most(3, feature.crowd.max(), "The bound is exact."),
+        "The fifth moment of the feature regime's gaps stays bounded (its exponent in $n$).",
+        digits=2,
+    ).equals(
+        0,
+        lf.fit_growth(feature, "moment"),
+        0.4,
+        "Any growth would come off the exponent 4, which gets 10%.",
+    ),
     exponent_claim(
         Claim("ring-ntk", "Eq. D.9", "On the ring the NTK has exponent 4."),
         4,

@@ -102,8 +102,8 @@ def fit(regime: str, x: np.ndarray, y: np.ndarray) -> tuple:
 # %% [markdown]
 # Parts 1 and 3 need a target with weight at every degree, so we draw a rough one from Eq. 2.1, up
 # to six times the largest $k_c$. Degrees are grouped in bands of $k/k_c$. In each band we record
-# how much of the target was learnt, $\sum f_{k,\ell}f^*_{k,\ell}\big/\sum (f^*_{k,\ell})^2$, and
-# the mean of $g_{k,\ell}^2\big/\sum_j g_j^2$.
+# how much of the target was learnt, $\sum f_{k,\ell}f^*_{k,\ell}\big/\sum (f^*_{k,\ell})^2$, with
+# each mode in units of its standard deviation, and the mean of $g_{k,\ell}^2\big/\sum_j g_j^2$.
 
 # %%
 EDGES = 6 * 2.0 ** np.arange(-5.5, 0.1, 0.5)
@@ -208,9 +208,9 @@ chapter.figure(
 #
 # ## The cutoff and the weights
 #
-# We take as the measured $k_c$ the degree at which half of the target is learnt. The other
-# ingredient is $\sum_j g_j^2$. A smooth target is a smooth density of bumps, so each weight is
-# about $1/n$:
+# We measure $k_c$ as the place of the sharp step that has the same area as the learnt share, on a
+# logarithmic axis. The other ingredient is $\sum_j g_j^2$. A smooth target is a smooth density of
+# bumps, so each weight is about $1/n$:
 #
 # $$
 # \sum_j g_j^2 \sim \frac1n. \tag{E.6}
@@ -240,13 +240,13 @@ def cutoff_exponent(table: pd.DataFrame, d: int) -> lf.Estimate | None:
     def exponent(mean: np.ndarray) -> float:
         # The midpoint of a falling curve, from the area under it: steadier than one
         # crossing.
-        share = np.where(
-            mean[:, 1] > 0, mean[:, 0] / mean[:, 1].clip(1e-300), CENTRES < 1
-        )
-        measured = (
-            np.log([cutoff(n, d) for n in sizes])
-            + share.sum(axis=1) * np.log(2) / 2
-        )
+        measured = []
+        for n, (overlap, power) in zip(sizes, mean, strict=True):
+            known = np.flatnonzero(power > 0)  # a low band may hold no even degree
+            share = np.interp(
+                range(len(power)), known, overlap[known] / power[known]
+            )
+            measured.append(np.log(cutoff(n, d)) + share.sum() * np.log(2) / 2)
         return np.polyfit(np.log(sizes), measured, 1)[0]
 
     by_seed = [
@@ -409,9 +409,10 @@ chapter.claims(claims)
 # %% [markdown]
 # ## Where this departs from the paper
 #
-# The paper fixes $k_c$ only up to a constant. We count the even harmonics to set it, so the height
-# of the dashed lines is a rough guide and no claim rests on it. For the feature regime the centres
-# depend on the target, so the random phases of part 2 are a real assumption.
+# The paper fixes $k_c$ only up to a constant. We count the even harmonics to set it, but the real
+# step comes earlier and is soft, so the dashed errors lie well below the measured ones. Only their
+# slopes are a prediction. For the feature regime the centres depend on the target, so the random
+# phases of part 2 are a real assumption.
 #
 # ## Exercise
 #

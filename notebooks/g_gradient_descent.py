@@ -68,7 +68,7 @@ chapter
 # descent divides that speed by $\lvert w\rvert$, and multiplies the weight's own step by it.
 #
 # **The α-trick** {cite:p}`chizat2019` has no penalty. It scales the output by $\alpha$, so that for
-# small $\alpha$ the weights must grow by $1/\sqrt\alpha$:
+# small $\alpha$ each layer's weights must grow by $1/\sqrt\alpha$:
 #
 # $$
 # \mathcal L = \frac1{2n\alpha}\sum_i\big(y_i - \alpha f(x_i)\big)^2. \tag{G.2}
@@ -117,7 +117,8 @@ assert torch.allclose(new_theta, theta - 50 * theta.grad) and torch.allclose(
 # ## The three solutions
 #
 # We train on the constant, on the ring, and set each result beside the exact one. A run that has
-# not fitted its data raises a warning. We silence it here, and mark such runs in the plots.
+# not fitted its data raises a warning. We silence it here, and say for each experiment how such
+# runs are treated.
 
 
 # %%
@@ -147,7 +148,7 @@ def compare(n: int, method: str, seed: int) -> dict:
     return {
         "angles": np.arctan2(*network.directions.T[::-1]),
         "weights": network.weights,
-        "excess": network.norm / exact.norm - 1,
+        "fitted": network.fitted or method != "alpha",
         "distance": np.linalg.norm(network(grid) - exact(grid))
         / np.linalg.norm(exact(grid) - 1),
     }
@@ -423,6 +424,7 @@ claims = [
     )
     for method in ("min-l1", "conic")
 ]
+trick = solutions[(solutions.method == "alpha") & solutions.fitted]
 first, last = (
     timed[timed.step == step].groupby("seed").distance.mean().astype(float)
     for step in (timed.step.min(), steps)
@@ -431,11 +433,9 @@ claims += [
     Claim(
         "descent-alpha-differs",
         "Fig. G.2",
-        "The α-trick reaches a different function (the same distance).",
+        "The α-trick reaches a different function (the same distance, over the runs that fitted).",
         digits=2,
-    ).above(
-        0.1, per_seed(solutions[solutions.method == "alpha"], "distance"), close
-    ),
+    ).above(0.1, per_seed(trick, "distance") if len(trick) else None, close),
     Claim(
         "descent-closes",
         "Fig. 4",

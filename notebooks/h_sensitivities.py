@@ -79,8 +79,8 @@ data
 # frame of pixels. For shifts we also measure the variant of
 # {doc}`the chapter on images <05_images>`, which moves the raw image and rescales the inputs.
 #
-# The paper expects the lazy regime to have $R_f = 1$ for border noise, because the NTK treats all
-# directions alike. The kernel does, but the *predictor* is built from the training images. In high
+# The paper finds $R_f = 1$ for the lazy regime under border noise. That seems natural, since the
+# NTK treats all directions alike. But the *predictor* is built from the training images. In high
 # dimension it is nearly linear, $f(x) \approx w\cdot x$, with $w$ a combination of those images.
 # For a linear predictor,
 #
@@ -234,12 +234,12 @@ for name in datasets:
             "translations of the raw image",
         ),
     ):
-        worst = min(
-            (
-                ratio(group, f"feature {column}", f"ntk {column}")
-                for group in by_size
-            ),
-            key=lambda estimate: estimate.value,
+        each = [
+            ratio(group, f"feature {column}", f"ntk {column}") for group in by_size
+        ]
+        # Every size must pass, so take the least of each end of the intervals.
+        worst = lf.Estimate(
+            *np.min([(e.value, e.low, e.high) for e in each], axis=0)
         )
         claims.append(
             Claim(

@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import shutil
@@ -135,6 +136,26 @@ def test_editing_the_solver_changes_only_the_keys_that_use_it(source, monkeypatc
     monkeypatch.setattr(interior_point, "_reach", lambda values, step: 0.5)
     assert fingerprint(feature) != before[0]
     assert fingerprint(lazy) == before[1]
+
+
+def test_a_global_that_shares_an_attributes_name_is_not_part_of_the_run():
+    run = define("def run(seed): return {'v': np.ones(2).mean()}", mean=3.0)
+    assert lf.sweep(run, 1).v.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["def run(seed):\n from mine import g\n return g()", "import mine\ndef run(seed): return mine"],
+)
+def test_editing_the_users_module_changes_the_key(source, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    keys = set()
+    for body in ("1", "1 + 1"):
+        (tmp_path / "mine.py").write_text(f"def g(): return {body}")
+        importlib.invalidate_caches()
+        keys.add(fingerprint(define(source)))
+        del sys.modules["mine"]
+    assert len(keys) == 2
 
 
 SLOW_SWEEP = """

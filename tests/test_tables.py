@@ -1,6 +1,7 @@
 import codecs
 import csv
 import io
+import itertools
 
 import numpy as np
 import openpyxl
@@ -76,6 +77,10 @@ FORMS = {
     "titles": table(above=[["Price"], ["Target", "price"], []]),
     "blank rows": table(rows=[*ROWS[:9], [], ["", "", "", ""], *ROWS[9:]], below=[[], ["  "]]),
     "totals and notes": table(below=[[], ["Total", "", "999", "12.5"], ["Source: a survey"]]),
+    "subtotals": table(rows=[*ROWS[:9], ["Subtotal", "", 1, 2], *ROWS[9:], ["Subtotal", "", 1, 2]]),
+    "statistics": table(below=[[name, "", 1, 2] for name in ("Mean", "Std", "Min", "Max")]),
+    "unlabelled sum": table(below=[["", "", sum(row[2] for row in ROWS), ""]]),
+    "footnote with a comma": table() + "Source: Office of Statistics, 2020",
     "repeated header": table(rows=[*ROWS[:20], HEADER, *ROWS[20:]]),
     "units": table(rows=[["m", "", "pieces", "EUR"], *ROWS]),
     "header case": table(header=[" GRÖSSE", "City", "Count", " PRICE "]),
@@ -94,6 +99,17 @@ def test_the_target_picks_the_code_page(tmp_path):
     rows = [[row[0], i % 3, row[2], row[3]] for i, row in enumerate(ROWS)]
     data = read(tmp_path, table(header=["a", "b", "c", "Цена"], rows=rows).encode("cp1251"), "цена")
     assert data.y.tolist() == [row[3] for row in ROWS]
+
+
+def test_data_that_resemble_a_header_or_a_gap(tmp_path):
+    rows = [
+        [i, "yn"[i % 2], "1" * (i % 3 == 0), f"PC {i}" if i % 3 else i, ["NA", "EU", "AS"][i % 3]]
+        for i in range(42)
+    ]
+    content = table(header=["", "member", "ticked", "ticket", "y"], rows=rows)
+    data = read(tmp_path, content, "y", categorical=["y"])
+    assert data.y.tolist() == [0, 1, 2] * 14
+    assert data.categorical.tolist() == [False, True]
 
 
 def test_spreadsheets(tmp_path):
@@ -149,12 +165,15 @@ def test_what_is_set_aside_is_reported(tmp_path):
         (table(header=["Price", "b", "c", "PRICE"]), "columns 1 and 4 are both called"),
         (table(header=["a", "b", "c", "prices"]), "Did you mean 'prices'"),
         (table(rows=ROWS[:10]), "at least 30"),
+        (table("\t", header=["a", "price"], rows=[[v, 1] for v in ("500", "2.101") * 20]), "row 3"),
+        (table(header=["a", "b", "price"], rows=[["1,844", "0,7", 0.4]] * 40), "row 2, column 'a'"),
+        (table(rows=[["<0.01", *r[1:]] if i % 2 else r for i, r in enumerate(ROWS)]), "row 3"),
         (b"", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not text"),
         (b"\xd0\xcf\x11\xe0old", "Save it as xlsx"),
         (b"PK\x03\x04cut", "cut short"),
     ],
-    ids=range(13),
+    ids=itertools.count(),
 )
 def test_ambiguity_and_damage_are_named(tmp_path, content, message):
     with pytest.raises(ValueError, match=message):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -56,7 +55,7 @@ class Store:
                     return None
                 result = {name: archive[f"{name}.result"] for name in header["names"]}
                 return as_result(result), header["warnings"]
-        except (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, zipfile.error):
+        except Exception:  # damage surfaces as almost any error from zip, NumPy or JSON
             return None
 
     def write(self, key: str, entry: Entry) -> None:

@@ -56,7 +56,11 @@ def load_images(name: str) -> ImageSet:
         if not folder.is_dir():
             raise ValueError(f"LAZYFEAT_DATA names {folder}, which is not a folder")
     for root in (*catalogue.named_folders(), *catalogue.usual_folders()):
-        for folder in _folders_below(root):
+        # A few loose batches of CIFAR-10 must not hide a full copy below them.
+        batches = {
+            f: sum((f / file).is_file() for file in CIFAR_FILES) for f in _folders_below(root)
+        }
+        for folder in sorted(batches, key=batches.__getitem__, reverse=True):
             if found := load_folder(name, folder):
                 return found
     if name == "fashion":

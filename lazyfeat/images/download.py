@@ -8,8 +8,10 @@ from pathlib import Path
 import pooch
 import requests
 
+from lazyfeat.files import replacing
 from lazyfeat.images import catalogue
 from lazyfeat.images.datasets import ImageSet, load_folder
+from lazyfeat.images.formats import read_bytes
 
 
 def fetch_images(name: str, root: Path, mirror: str | None = None) -> ImageSet:
@@ -35,6 +37,10 @@ def fetch_images(name: str, root: Path, mirror: str | None = None) -> ImageSet:
             _unpack_batches(Path(draft, catalogue.CIFAR_ARCHIVE))
         folder.mkdir(exist_ok=True)
         for path in Path(draft).iterdir():
+            # The loader prefers an unpacked copy, so a damaged one must not outlive the download.
+            if (unpacked := folder / path.stem).is_file() and path.suffix == ".gz":
+                with replacing(unpacked) as copy:
+                    copy.write_bytes(read_bytes(path))
             path.replace(folder / path.name)
     images = load_folder(name, folder)
     assert images is not None

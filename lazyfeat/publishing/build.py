@@ -60,15 +60,22 @@ def run_chapter(name: str, parameters: dict[str, Any], out: Path) -> Path:
     """Execute one chapter into the notebook `out`, and return the web page written beside it."""
     if out.suffix != ".ipynb" or out.is_dir():
         raise ValueError(f"--out must name a file ending in .ipynb, not {out}")
-    checked = check_parameters(name, parameters).parameters
+    check_parameters(name, parameters)
     with replacing(out) as draft:
         draft.touch()  # find out now if the folder cannot be written to
-        notebook = execute_chapter(name, {key: checked[key] for key in parameters})
-        for warning in printed_warnings(notebook):
-            _report(warning)
-        render_page(notebook, name, out.with_suffix(".html"))
+        notebook = write_page(name, parameters, out.with_suffix(".html"))
         write_text(draft, nbformat.writes(notebook) + "\n")
     return out.with_suffix(".html")
+
+
+def write_page(name: str, parameters: dict[str, Any], page: Path) -> Any:
+    """Execute one chapter and render it as `page`. Returns the notebook."""
+    checked = check_parameters(name, parameters).parameters
+    notebook = execute_chapter(name, {key: checked[key] for key in parameters})
+    for warning in printed_warnings(notebook):
+        _report(warning)
+    render_page(notebook, name, page)
+    return notebook
 
 
 def _published(name: str, out: Path) -> Any:

@@ -121,7 +121,7 @@ def data(
             try:
                 images = fetch_images(name, root, mirror)
                 typer.echo(f"{images.describe()} is in {root / catalogue.FOLDERS[name]}")
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 failures.append(f"{catalogue.TITLES[name]}: {error}")
         if failures:
             raise OSError("\n".join(failures))
@@ -137,7 +137,7 @@ def compare(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Default: NAME-comparison.html here.")
     ] = None,
-    page: Annotated[bool, typer.Option(help="Write the page, and a notebook beside it.")] = True,
+    page: Annotated[bool, typer.Option(help="Write the web page.")] = True,
     seed: Annotated[int, typer.Option(help="Fixes the splits.")] = 0,
     max_rows: Annotated[int, typer.Option(help="Use a random sample above this many rows.")] = 600,
     task: Annotated[str, typer.Option(help="auto, regression or classification.")] = "auto",
@@ -159,7 +159,7 @@ def compare(
         from lazyfeat.tables.datasets import read_dataset
 
         out = out or Path(f"{file.stem}-comparison.html")
-        if page and (out.suffix not in (".html", ".ipynb") or out.is_dir()):
+        if page and (out.suffix != ".html" or out.is_dir()):
             raise ValueError(f"--out must name a file ending in .html, not {out}")
         options: dict[str, Any] = {
             "task": task,
@@ -176,11 +176,11 @@ def compare(
         if page and not all(map(importlib.util.find_spec, _BOOK_MODULES)):
             typer.echo(f"No page was written. {_NEEDS_BOOK}", err=True)
         elif page:
-            from lazyfeat.publishing.build import run_chapter
+            from lazyfeat.publishing.build import write_page
 
             options |= {"file": str(file), "target": target, "seed": seed, "max_rows": max_rows}
-            written = run_chapter("10_your_data", options, out.with_suffix(".ipynb"))
-            typer.echo(f"Wrote {written}", err=True)
+            write_page("10_your_data", options, out)
+            typer.echo(f"Wrote {out}", err=True)
 
 
 @contextmanager
@@ -202,7 +202,7 @@ def _split_words(words: list[str]) -> tuple[str | None, dict[str, Any]]:
                 raise ValueError(f"-p needs a name and a value, as in -p seeds 3; got {rest[:1]}")
             name, value = rest.pop(0), rest.pop(0)
             # The shell splits an unquoted [2, 3] into words.
-            while rest and value.endswith(","):
+            while rest and value[1:].endswith(",") and not rest[0].startswith("-"):
                 value += rest.pop(0)
             parameters[name] = value
         elif chapter is None and not word.startswith("-"):

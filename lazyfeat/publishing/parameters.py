@@ -105,9 +105,11 @@ class Text(Rule):
 
     def check(self, name: str, value: Any) -> Any:
         # Names may hold spaces, so only commas separate them. An empty list is allowed.
+        if self.many and isinstance(value, list | tuple):
+            return [str(item) for item in value]
         if self.many:
-            items = str(value).strip("[]").split(",") if isinstance(value, str | int) else value
-            return [text for item in items if (text := str(item).strip(" '\""))]
+            items = str(value).strip("[]").split(",")
+            return [text for item in items if (text := item.strip(" '\""))]
         return self.convert(value)
 
 
@@ -125,7 +127,8 @@ def _items(value: Any) -> list[Any]:
         items = re.findall(r"[^\s,;]+", value.strip().strip("[](){}"))
     else:
         items = list(value) if isinstance(value, Iterable) else [value]
-    if not items:
+    # In 1,024 the comma groups thousands, and the list [1, 24] is not what was meant.
+    if not items or re.search(r"\d,0\d\d\b", value if isinstance(value, str) else ""):
         raise ValueError
     return items
 

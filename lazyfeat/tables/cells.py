@@ -5,6 +5,8 @@ import re
 import unicodedata
 from decimal import Decimal
 
+MARKS = (".", ",")
+
 _MISSING = {
     "",
     "na",
@@ -52,6 +54,10 @@ _DATE = re.compile(
 
 def is_missing(cell: str, among_numbers: bool = False) -> bool:
     return cell.casefold() in (_MISSING_NUMBER if among_numbers else _MISSING)
+
+
+def is_number(cell: str) -> bool:
+    return any(as_number(cell, mark) is not None for mark in MARKS)
 
 
 def is_date(cell: str) -> bool:

@@ -1,6 +1,5 @@
-"""From rows of text to typed columns, with a note on everything that was set aside."""
+"""From rows of text to columns of numbers or categories."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,11 +8,10 @@ from typing import Literal
 import numpy as np
 
 from lazyfeat.checks import Array
-from lazyfeat.tables.cells import as_number, is_date, is_missing
-from lazyfeat.tables.grids import Grid, Row, key
+from lazyfeat.tables.cells import MARKS, as_number, is_date, is_missing
+from lazyfeat.tables.grids import Row, key
 
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)( \w+)?:?")
-_MARKS = (".", ",")
+_FEW_LEVELS = 12
 
 
 @dataclass(frozen=True)
@@ -29,147 +27,98 @@ class Column:
         return len(np.unique(self.values[~np.isnan(self.values)]))
 
 
-def data_rows(grid: Grid) -> tuple[list[Row], list[str]]:
-    """The rows that hold data, at the header's width, and a note for each kind that does not."""
-    width, heading = len(grid.header), [key(name) for name in grid.header if name]
-    rows, notes = (
-        [],
-        [f"Skipped {grid.skipped_above} rows above the header."] * bool(grid.skipped_above),
-    )
-    words = Counter(cell for _, cells in grid.rows for cell in cells)
-    for index, (number, cells) in enumerate(grid.rows):
-        filled = [cell for cell in cells if cell]
-        is_lone_text = len(filled) == 1 and not _is_number(filled[0]) and words[filled[0]] == 1
-        is_comment = cells[0].startswith("#") and len(filled) < len(heading) / 2
-        is_total = (
-            index >= len(grid.rows) - 5
-            and words[filled[0]] == 1
-            and _TOTAL.fullmatch(key(filled[0]))
-        )
-        if len(filled) == len(heading) and [key(cell) for cell in filled] == heading:
-            notes.append(f"Skipped row {number}, which repeats the header.")
-        elif is_lone_text or is_comment or is_total or _is_rule(filled):
-            notes.append(f"Skipped row {number}, which is a note or a total.")
-        elif index == 0 and _is_units(cells, grid.rows[1:20]):
-            notes.append(f"Skipped row {number}, which continues the header.")
-        elif any(cells[width:]):
-            raise ValueError(
-                f"row {number} has a value in column {len(cells)}, but the header has {width} "
-                "columns. A cell that contains the delimiter needs quotation marks"
-            )
-        else:
-            rows.append((number, cells[:width] + [""] * (width - len(cells))))
-    return rows, notes
-
-
-def _is_number(cell: str) -> bool:
-    return any(as_number(cell, mark) is not None for mark in _MARKS)
-
-
-def _level(cell: str) -> str:
-    """Spellings of a category that differ in case, spacing or a final full stop are one."""
-    return key(cell).removesuffix(".")
-
-
-def _is_rule(filled: list[str]) -> bool:
-    return all(re.fullmatch(r"[-=:+_ ]{3,}", cell) for cell in filled)
-
-
-def _is_units(cells: list[str], below: list[Row]) -> bool:
-    """A row with no number in it, and with text above a column of numbers."""
-    columns = zip(cells, *(row for _, row in below), strict=False)
-    tops = [
-        top
-        for top, *rest in columns
-        if rest and all(map(_is_number, filter(None, rest))) and any(rest)
-    ]
-    texts = sum(not is_missing(top, among_numbers=True) for top in tops)
-    return not any(map(_is_number, cells)) and texts > 0
-
-
 def typed_columns(
     names: dict[int, str],
     rows: list[Row],
     delimiter: str,
-    categorical: Collection[str],
+    categorical: Collection[int],
     decimal: str | None,
-) -> list[Column]:
+) -> dict[int, Column]:
     """The columns at the positions in `names`. If unsure, raises with the row and column."""
-    numbers = [number for number, _ in rows]
-    cells = {position: [row[position] for _, row in rows] for position in names}
-    readings = {
-        position: {
-            mark: {c: as_number(c, mark) for c in set(column) if not is_missing(c, True)}
-            for mark in _MARKS
-        }
-        for position, column in cells.items()
-    }
-    fitting = {
-        p: [m for m in _MARKS if None not in reading[m].values()] for p, reading in readings.items()
-    }
-    # Columns that only one convention can read tell how the file was saved.
-    shown = {marks[0] for marks in fitting.values() if len(marks) == 1}
-    preferred = decimal or (shown.pop() if len(shown) == 1 else None)
-    columns = []
-    for position, name in names.items():
-        column, reading = cells[position], readings[position]
-        marks = [m for m in fitting[position] if m == decimal or not decimal or not delimiter]
-        if key(name) in categorical or not (
-            marks or _check_mostly_numbers(name, column, numbers, reading, decimal)
-        ):
-            present = [cell for cell in column if not is_missing(cell)]
-            dated = key(name) not in categorical and sum(map(is_date, present)) > len(present) / 2
-            codes = {text: code for code, text in enumerate(dict.fromkeys(map(_level, present)))}
-            values = [np.nan if is_missing(cell) else codes[_level(cell)] for cell in column]
-            columns.append(Column(name, "date" if dated else "category", np.array(values, float)))
-            continue
-        options = {
-            m: np.array([reading[m].get(cell, np.nan) for cell in column], float) for m in marks
-        }
-        mark = preferred if preferred in marks else marks[0]
-        if len(marks) == 2 and preferred is None and delimiter not in (",", ""):
-            _check_unambiguous(name, column, numbers, options, delimiter)
-        for row in np.flatnonzero(np.abs(options[mark]) > 1e150)[:1]:
-            raise ValueError(f"row {numbers[row]}, column {name!r}: {column[row]!r} is too large")
-        columns.append(Column(name, "number", options[mark]))
+    texts = {position: _Text(name, rows, position) for position, name in names.items()}
+    # Columns that only one convention can read tell how a text file was saved.
+    shown = {text.marks[0] for text in texts.values() if len(text.marks) == 1 and delimiter}
+    columns = {}
+    for position, text in texts.items():
+        # A spreadsheet's true numbers arrive with a point, whatever its text cells use.
+        marks = [mark for mark in text.marks if decimal in (None, mark) or not delimiter]
+        if position in categorical:
+            columns[position] = text.as_categories(forced=True)
+        elif not marks:
+            text.refuse_stray_text(decimal)
+            columns[position] = text.as_categories(forced=False)
+        else:
+            wanted = {decimal} if decimal else shown
+            chosen = [mark for mark in marks if mark in wanted] or marks
+            if len(chosen) == 2 and (delimiter != "," or shown):
+                text.refuse_ambiguity(points_may_group=delimiter == ";" or bool(shown))
+            columns[position] = text.as_numbers(chosen[0])
     return columns
 
 
-def _check_mostly_numbers(
-    name: str,
-    column: list[str],
-    numbers: list[int],
-    reading: dict[str, dict[str, float | None]],
-    decimal: str | None,
-) -> bool:
-    """Refuse a column of numbers with stray text, which as categories would be silently useless."""
-    strays = {
-        m: [i for i, cell in enumerate(column) if reading[m].get(cell, 0) is None] for m in _MARKS
-    }
-    mark = decimal or min(_MARKS, key=lambda m: len(strays[m]))
-    numeric = sum(cell in reading[mark] and _is_number(cell) for cell in column)
-    # A few levels that recur, such as 1, 2 and 3+, are categories.
-    levels = len(reading[mark]) <= 12 and all(
-        column.count(column[i]) > 2 for i in strays[mark][:50]
-    )
-    if numeric > 0.6 * sum(cell in reading[mark] for cell in column) and not levels:
-        row = strays[mark][0]
-        raise ValueError(
-            f"row {numbers[row]}, column {name!r}: {column[row]!r} is not a number with the "
-            f"decimal mark {mark!r}, unlike the others. "
-            "Correct or empty the cell, or use --categorical or --drop"
-        )
-    return False
+class _Text:
+    """The cells of one column, and what each means under either decimal mark."""
 
+    def __init__(self, name: str, rows: list[Row], position: int) -> None:
+        self.name, self.rows = name, rows
+        self.cells = [cells[position] for _, cells in rows]
+        self.counts = Counter(cell for cell in self.cells if not is_missing(cell, True))
+        self.reading = {m: {cell: as_number(cell, m) for cell in self.counts} for m in MARKS}
+        self.marks = [mark for mark in MARKS if None not in self.reading[mark].values()]
 
-def _check_unambiguous(
-    name: str, column: list[str], numbers: list[int], options: dict[str, Array], delimiter: str
-) -> None:
-    differing = np.flatnonzero(np.abs(options["."] - options[","]) > 0)
-    # Outside semicolon files a point is a decimal mark unless something says otherwise.
-    if len(differing) and (delimiter == ";" or "," in column[differing[0]]):
-        row = differing[0]
-        raise ValueError(
-            f"row {numbers[row]}, column {name!r}: {column[row]!r} could be {options['.'][row]:g} "
-            f"or {options[','][row]:g}. Say which with --decimal . or --decimal ,"
-        )
+    def _error(self, cell: str, problem: str) -> ValueError:
+        row = self.rows[self.cells.index(cell)][0]
+        return ValueError(f"row {row}, column {self.name!r}: {cell!r} {problem}")
+
+    def as_numbers(self, mark: str) -> Column:
+        for cell, value in self.reading[mark].items():
+            if value and abs(value) > 1e150:
+                raise self._error(cell, "is too large")
+        values = [self.reading[mark].get(cell, np.nan) for cell in self.cells]
+        return Column(self.name, "number", np.array(values, float))
+
+    def as_categories(self, forced: bool) -> Column:
+        """If the user `forced` it, only a blank is missing: NA may be North America."""
+        # Spellings that differ in case, spacing or a final full stop are one category.
+        levels = {
+            cell: key(cell).removesuffix(".")
+            for cell in dict.fromkeys(self.cells)
+            if (cell if forced else not is_missing(cell))
+        }
+        codes = {level: code for code, level in enumerate(dict.fromkeys(levels.values()))}
+        values = [codes[levels[cell]] if cell in levels else np.nan for cell in self.cells]
+        dated = not forced and sum(map(is_date, levels)) > len(levels) / 2
+        return Column(self.name, "date" if dated else "category", np.array(values, float))
+
+    def refuse_stray_text(self, decimal: str | None) -> None:
+        """Numbers with some text among them would be silently useless as categories."""
+        strays = {m: [c for c, value in self.reading[m].items() if value is None] for m in MARKS}
+        mark = decimal or min(MARKS, key=lambda m: len(strays[m]))
+        words = [cell for cell in strays["."] if self.reading[","][cell] is None]
+        in_words = sum(self.counts[cell] for cell in words) / self.counts.total()
+        if len(self.counts) - len(words) > _FEW_LEVELS:
+            # Many different texts, as among ticket numbers, mean that nothing here is an amount.
+            amounts = in_words < 0.1 or (in_words < 0.8 and len(words) <= _FEW_LEVELS)
+        else:
+            # A few levels that recur, such as 1, 2 and 3+, are categories.
+            amounts = in_words < 0.4 and any(self.counts[cell] <= 2 for cell in strays[mark])
+        if amounts or not words:
+            raise self._error(
+                strays[mark][0],
+                f"is not a number with the decimal mark {mark!r}, unlike the others. "
+                "Correct or empty the cell, or use --categorical or --drop",
+            )
+
+    def refuse_ambiguity(self, points_may_group: bool) -> None:
+        """Three digits after a mark could be decimals or thousands."""
+        point, comma = (self.reading[mark] for mark in MARKS)
+        twofold = [cell for cell in self.counts if point[cell] != comma[cell]]
+        # Elsewhere a point is a decimal mark, unless the column also has plain hundreds.
+        hundreds = any(abs(point[c] or 0) >= 100 for c in self.counts if point[c] == comma[c])
+        if twofold and (points_may_group or hundreds or "," in twofold[0]):
+            cell = twofold[0]
+            raise self._error(
+                cell,
+                f"could be {point[cell]:g} or {comma[cell]:g}. "
+                "Say which with --decimal . or --decimal ,",
+            )

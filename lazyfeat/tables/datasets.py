@@ -2,16 +2,19 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lazyfeat.checks import Array, as_finite
-from lazyfeat.tables.columns import Column, data_rows, typed_columns
+from lazyfeat.tables.columns import Column, typed_columns
 from lazyfeat.tables.grids import Grid, key, read_sheet_grid, read_text_grid
+from lazyfeat.tables.rows import data_rows
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "data" / "diabetes.csv"
 
@@ -62,6 +65,8 @@ def read_dataset(
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
     members = _check_file(path)
     if any(name.endswith(".npy") for name in members):
+        if drop or categorical:
+            raise ValueError(f"{path} holds arrays, which have no columns to name")
         return _from_arrays(path, target, task)
     grid = read_sheet_grid(path, target, sheet) if members else read_text_grid(path, target)
     try:
@@ -71,10 +76,8 @@ def read_dataset(
         names = {
             i: name or f"column {i + 1}" for i, name in enumerate(grid.header) if i not in dropped
         }
-        as_codes = {key(grid.header[_find_column(grid, name)]) for name in categorical}
-        columns = dict(
-            zip(names, typed_columns(names, rows, grid.delimiter, as_codes, decimal), strict=True)
-        )
+        as_codes = {_find_column(grid, name) for name in categorical}
+        columns = typed_columns(names, rows, grid.delimiter, as_codes, decimal)
         return _assemble(columns.pop(position), list(columns.values()), task, file_notes)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
@@ -156,7 +159,7 @@ def _from_arrays(path: Path, target: str, task: str) -> Dataset:
             x.shape[1:] if square else None,
             tuple(notes),
         )
-    except (ValueError, EOFError, MemoryError, zipfile.error) as error:
+    except (ValueError, EOFError, MemoryError, TokenError, zipfile.error, zlib.error) as error:
         raise ValueError(f"{path}: {error}") from None
 
 
@@ -178,6 +181,8 @@ def _target(label: Column, task: str) -> tuple[NDArray[np.bool_], Array, str, li
     y, notes = label.values[rows], []
     if not rows.all():
         notes.append(f"Dropped {np.sum(~rows)} rows with no target.")
+        if label.kind == "category":
+            notes[-1] += " If NA is a class, name the target with --categorical."
     if len(y) < MIN_ROWS:
         raise ValueError(f"{len(y)} rows have a target, and a comparison needs at least {MIN_ROWS}")
     if label.distinct < 2:
@@ -216,12 +221,10 @@ def _assemble(label: Column, columns: list[Column], task: str, file_notes: list[
                 f"Dropped the column “{column.name}”: {reason}."
             )
             continue
-        is_category.append(column.kind == "category" and (column.distinct > 2 or missing > 0))
-        kept.append(
-            _codes(column.values)
-            if column.kind == "category" or column.distinct == 2
-            else column.values
-        )
+        # Two values make one number. A single value among blanks is a tick box.
+        coded = column.kind == "category" or column.distinct == 1
+        is_category.append(coded and (column.distinct > 2 or missing > 0))
+        kept.append(_codes(column.values) if coded or column.distinct == 2 else column.values)
         inputs += column.distinct + 1 if is_category[-1] else 1
         if missing:
             remedy = (
@@ -243,7 +246,7 @@ def _why_useless(column: Column) -> str | None:
     present = int(np.sum(~np.isnan(column.values)))
     if present == 0:
         return "it is empty"
-    if column.distinct < 2 and (column.kind == "number" or present == len(column.values)):
+    if column.distinct < 2 and present == len(column.values):
         return "it never changes"
     if column.kind == "date":
         return "it holds dates or times, which count only once turned into numbers"

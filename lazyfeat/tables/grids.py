@@ -8,6 +8,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,9 +76,10 @@ def read_text_grid(path: Path, target: str) -> Grid:
     if text.count(delimiter) > MAX_CELLS:
         raise ValueError(f"{path} has more than the limit of {MAX_CELLS:,} cells")
     rows = _split(text, delimiter)
-    width = max((len(cells) for _, cells in rows), default=0)
+    full_row = max(2, *(len(cells) - 1 for _, cells in rows[:_HEADER_WITHIN]), 0)
     for number, cells in rows:
-        if any(cell.count("\n") > 1 and cell.count(delimiter) >= 2 * width > 2 for cell in cells):
+        swallowed = (cell.partition("\n")[2] for cell in cells if "\n" in cell)
+        if any(text.count(delimiter) >= full_row for text in swallowed):
             raise ValueError(
                 f"{path}, row {number}: a quotation mark opens here and swallows the rows below"
             )
@@ -95,7 +97,15 @@ def read_sheet_grid(path: Path, target: str, sheet: str | None) -> Grid:
                     sheets[page.title] = _sheet_rows(page)
     except OverflowError:
         raise ValueError(f"{path} has more than the limit of {MAX_CELLS:,} cells") from None
-    except (KeyError, OSError, ValueError, SyntaxError, zipfile.error) as error:
+    except (
+        KeyError,
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        zipfile.error,
+        zlib.error,
+    ) as error:
         raise ValueError(
             f"{path} is not a readable xlsx file ({error}). Save it as xlsx or CSV"
         ) from None
@@ -171,13 +181,13 @@ def _clean(cell: str) -> str:
 
 
 def _header_index(rows: list[Row], target: str) -> int | None:
-    """The fullest row that names the target: titles and notes above a table are shorter."""
-    filled = {
-        index: sum(map(bool, cells))
+    """The first of the widest rows that name the target: titles and notes above are narrower."""
+    widths = {
+        index: max(position for position, cell in enumerate(cells) if cell)
         for index, (_, cells) in enumerate(rows[:_HEADER_WITHIN])
         if len(cells) > 1 and key(target) in (key(cell.lstrip("# ")) for cell in cells)
     }
-    return max(filled, key=filled.__getitem__, default=None)
+    return max(widths, key=widths.__getitem__, default=None)
 
 
 def _below_header(path: Path, rows: list[Row], target: str, delimiter: str) -> Grid:
@@ -195,8 +205,9 @@ def _below_header(path: Path, rows: list[Row], target: str, delimiter: str) -> G
     header, body = rows[at][1], rows[at + 1 :]
     header[0] = header[0].lstrip("# ") or header[0]  # NumPy writes the header as a comment
     if (
-        body
-        and all(len(cells) == len(header) + 1 and cells[-1] for _, cells in body[:5])
+        delimiter
+        and all(len(cells) == len(header) + 1 for _, cells in body[:5])
+        and any(cells[-1] for _, cells in body[:5])
         and len({cells[0] for _, cells in body}) == len(body)
     ):
         header = ["", *header]  # R gives its column of row names no heading
