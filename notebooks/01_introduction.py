@@ -161,8 +161,8 @@ chapter.figure(
 # %% [markdown]
 # The two curves lie close together, and much of their scatter comes from the draw of the training
 # set, which they share. The paired difference, in percentage points, removes that scatter. In the
-# published run it is positive on every set from about a hundred images on. With a few dozen, the
-# draws scatter too much to say.
+# published run its mean is positive on every set from about a hundred images on. With a few dozen,
+# the draws scatter too much to say.
 
 # %% tags=["hide-input"]
 chapter.table(

@@ -370,12 +370,12 @@ chapter.figure(
 )
 
 # %% [markdown]
-# In the published run the two regimes have about the same exponent on rough targets, and the
-# feature regime levels off while the NTK goes on rising: that is the crossover. But several
-# exponents miss Eq. 3.4 by more than 10%. Is the theory wrong, or is $n$ too small? In five
-# dimensions, a thousand points reach only degree 10, where no spectrum is a power law yet. For the
-# NTK we can settle this, because the {doc}`replica formula <f_replica>` predicts the curve at any
-# $n$ from the exact spectra.
+# In the published run the two regimes have the same exponent on the roughest target, and on smooth
+# ones the feature regime levels off below the NTK: that is the crossover. But most exponents miss
+# Eq. 3.4 by more than 10%, and the NTK's are fitted at larger sizes than the feature regime's. Is
+# the theory wrong, or is $n$ too small? In five dimensions, a thousand points reach only degree 10,
+# where no spectrum is a power law yet. For the NTK we can settle this, because the
+# {doc}`replica formula <f_replica>` predicts the curve at any $n$ from the exact spectra.
 
 
 # %%
@@ -414,9 +414,9 @@ chapter.table(
 )
 
 # %% [markdown]
-# Where the formula matches the measurement at our sizes and Eq. 3.4 at huge ones, the miss is an
-# effect of finite size. We still record it as a miss. No such formula exists for the feature
-# regime.
+# In the published run the formula matches every measurement at our sizes, and Eq. 3.4 at huge ones.
+# So the NTK's misses are effects of finite size. We still record them as misses. No such formula
+# exists for the feature regime.
 #
 # ## Claims
 

@@ -4,8 +4,8 @@
 # On the sphere, sparse features make a rough predictor, and roughness costs accuracy. Is that also
 # why the feature regime loses on images? {cite:t}`petrini2022` offer two pieces of evidence: the
 # neurons become sparse, and the predictor becomes more sensitive to smooth deformations than the
-# lazy one. The first **holds**. The second holds **only in part** on the paper's own measure, and
-# clearly once the perturbed inputs are rescaled. We find out why.
+# lazy one. The first **holds**. In the published run the second holds **only in part** on the
+# paper's own measure, and more clearly once the perturbed inputs are rescaled.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p
@@ -348,19 +348,20 @@ chapter.table(
 )
 
 # %% [markdown]
-# In the published run, four things stand out.
+# In the published run, three things stand out.
 #
-# - **The feature predictor is rougher in every direction.** It responds more to deformations, and
-#   also more to noise. Eq. 5.1 divides one by the other, so most of the difference cancels, and
-#   what is left can fall on either side of 1.
-# - **Rescaling is what separates the curves**, far more than deforming the raw image. Noise
-#   lengthens the input, so rescaling shrinks both predictors' outputs by the same factor. That
-#   common term fills the denominator, and the ratio then mostly shows the numerator. The variant is
-#   thus no cleaner a measure of smoothness *along deformations in particular*.
-# - **The stop rule matters** on the two easier sets. The longer training goes on fitting the last
-#   few points, the lower the ratio.
 # - **The shortcuts are not the cause.** The stars of the full protocol lie near the single
-#   networks, and the authors' temperature changes little.
+#   networks, and the authors' temperature changes little. On the paper's measure the feature regime
+#   is the more sensitive at most sizes, but by a thin margin that vanishes at the largest size on
+#   two of the sets.
+# - **Rescaling the inputs is what separates the curves**, far more than deforming the raw image.
+#   Both predictors scale with their input. Interpolation shortens the input, so as published both
+#   responses contain the same shrinkage, which probably dilutes their difference. Rescaling takes
+#   that out of the numerator, but puts a shrinkage into the denominator, since noise lengthens the
+#   input. So neither form isolates smoothness along deformations.
+# - **The stop rule matters**, most on Fashion-MNIST. Fitting the last few training points lowers
+#   the ratio. There the feature predictor is also more sensitive to plain noise, and that cancels
+#   most of its larger response to deformations.
 #
 # ## Claims
 

@@ -3,7 +3,7 @@
 #
 # {cite:t}`petrini2022` conclude that learning features hurts when a task is smooth along directions
 # that a few neurons cannot cover. How much of that survives our tests? The theory on the sphere
-# does. On images, the effect does, and its explanation in part. This chapter sums up, and then
+# does. On images the effect does, and its explanation only in part. This chapter sums up, and then
 # tests the one expectation that the paper leaves open: that smooth activations do not rescue the
 # feature regime.
 
@@ -44,7 +44,33 @@ chapter
 # %% [markdown]
 # ## The findings
 #
-# FINDINGS
+# These paragraphs describe the published run. The {doc}`scoreboard <scoreboard>` has every verdict.
+#
+# **The exponents of Eq. 3.4 stand.** On the constant, every measured exponent is within 10% of its
+# prediction, though a few intervals are too wide to confirm it. Beyond the ring the lazy regime
+# pulls ahead, as claimed:
+#
+# ```{claims} constant-lazy-wins
+# ```
+#
+# On Gaussian targets in five dimensions a laptop's sizes are too small for most exponents. For the
+# NTK, the replica formula accounts for the difference.
+#
+# **The mechanism stands.** The minimum-norm network is sparse, its error on the ring is a sum over
+# arcs, and actual predictors obey the {doc}`spectral ansatz <e_spectral_bias>`. A few formulas
+# along the way need {doc}`corrections <errata>`, none of which changes an exponent of Eq. 3.4.
+#
+# **On images, the effect stands and its explanation is open.** The feature regime has the larger
+# error on all three sets, and its neurons do become sparse. But its extra sensitivity to
+# deformations is {doc}`small, and depends on how it is measured <05_images>`.
+#
+# ```{claims} lazy-beats-feature
+# ```
+#
+# **The conclusion has a boundary.** It concerns targets that use every direction. When the target
+# ignores some, the same sparse network can win by orders of magnitude, as
+# {doc}`the next chapter <07_spiked_covariates>` shows. {doc}`Who wins <09_who_wins>` maps the
+# border between the two cases.
 #
 # ## Smooth activations
 #

@@ -167,8 +167,9 @@ chapter.figure(
 #
 # All ten classes are learnt at once, with the squared loss on one-hot labels. The learners are a
 # network trained by Adam, the NTK, and the finite RF and NT models of the last chapter. Differences
-# of accuracy are in percentage points. Each learner has one regulariser. It is chosen on held-out
-# training images, and the test images are used only to report.
+# of accuracy are in percentage points. Each learner's regularisation, and for the network also the
+# length of training, is chosen on held-out training images, and the test images are used only to
+# report.
 
 # %%
 from collections.abc import Callable
@@ -203,12 +204,16 @@ def validated(predict: Callable, options: list, classes: np.ndarray) -> tuple:
 
 
 def network(
-    x: np.ndarray, y: np.ndarray, held: np.ndarray, seed: int, decay: float
+    x: np.ndarray, y: np.ndarray, held: np.ndarray, seed: int, option: tuple
 ) -> np.ndarray:
-    steps = max(10, epochs * len(x) // 128)
-    return lf.fit_adam(
-        28 * x, y, width, seed, decay, steps, batch=128, learning_rate=1e-3
-    )(28 * held)
+    decay, passes, rate = option
+    steps = max(10, passes * len(x) // 128)
+    return lf.fit_adam(28 * x, y, width, seed, decay, steps, 128, rate)(28 * held)
+
+
+# On few images the length of training matters as much as the weight decay.
+short = [(decay, epochs, 1e-3) for decay in weight_decays]
+long = [(weight_decays[len(weight_decays) // 2], 2 * epochs, 3e-3)]
 
 
 def contest(images: lf.ImageSet, kind: str, amount: float, seed: int) -> dict:
@@ -216,7 +221,7 @@ def contest(images: lf.ImageSet, kind: str, amount: float, seed: int) -> dict:
         images, kind, amount, n_train, np.random.default_rng(seed)
     )
     learners = {
-        "nn": (partial(network, x, y, held, seed), weight_decays),
+        "nn": (partial(network, x, y, held, seed), short + long),
         "ntk": (
             lambda ridge: lf.lazy_learning_curve(
                 x, y, held, [len(x)], ridge=ridge, dtype=np.float32
@@ -328,9 +333,7 @@ def by_size(images: lf.ImageSet, amount: float, seed: int) -> dict:
         :, n_validation:
     ]
     trained = [
-        validated(
-            partial(network, x[:n], y[:n], held, seed), weight_decays, classes
-        )[0]
+        validated(partial(network, x[:n], y[:n], held, seed), short, classes)[0]
         for n in reachable
     ]
     return {"n": reachable, "lead": 100 * (np.array(trained, dtype=np.int8) - lazy)}

@@ -206,7 +206,11 @@ chapter.table(
 )
 
 # %% [markdown]
-# EXPONENTPROSE
+# In the published run the conjectures stand up, with one miss. The feature regime's exponents are
+# compatible with $(m+2)/(m-1)$, though the intervals are too wide to confirm them to 10%. The NTK's
+# agree in three dimensions. In five they are a little steep, and clearly so for $m = 1$;
+# {doc}`the Gaussian targets <04_learning_curves>` show the same excess at these sizes, and there it
+# is an effect of finite $n$.
 #
 # ## The map
 #
@@ -266,8 +270,8 @@ chapter.figure(
 # %% [markdown]
 # In the published run the maps say three things.
 #
-# - **Data move the border up.** Every row but the top one turns bluer with $n$, and the top one,
-#   the constant, more orange.
+# - **Data move the border up.** Every row but the top one turns bluer with $n$, at least from the
+#   middle sizes on, and the top one, the constant, more orange.
 # - **The number of relevant directions matters more than the number ignored.** With one or two the
 #   feature regime wins as soon as any direction is ignored. With four or five the kernel still
 #   leads at these sizes.

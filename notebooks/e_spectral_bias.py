@@ -3,8 +3,8 @@
 #
 # Beyond the ring, Eq. 3.4 rests on an ansatz: a predictor learns the first $n$ harmonics of its
 # target, and fills the rest with noise. {cite:t}`petrini2022` test only its consequence, the
-# exponents. Is the ansatz itself true? Here we expand actual predictors in harmonics, in both
-# regimes, and test it one part at a time.
+# exponents. Is the ansatz itself true? Largely, yes, though the cutoff is soft. We expand actual
+# predictors in harmonics, in both regimes, and test it one part at a time.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p

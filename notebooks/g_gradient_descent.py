@@ -207,7 +207,9 @@ chapter.figure(
 )
 
 # %% [markdown]
-# SOLUTIONPROSE
+# In the published run, with four points every method finds the optimum. With eight, Min-L1 has
+# found the heavy atoms, and still carries a small one that it is slowly shedding. The α-trick has
+# settled on other directions, at a larger norm.
 #
 # ## Finite training time
 #
@@ -278,7 +280,10 @@ chapter.figure(
 )
 
 # %% [markdown]
-# TIMEPROSE
+# In the published run the short trainings leave the exact curve at the largest $n$, as in the
+# paper, and longer ones close on it. The second panel shows that the test error arrives long before
+# the function does: even where the errors agree, the two predictors can differ by much of their
+# error.
 #
 # ## Atoms and errors of the α-trick
 #
@@ -350,7 +355,11 @@ chapter.figure(
 )
 
 # %% [markdown]
-# TRICKPROSE
+# In the published run the atoms grow with $n$ and stay below it, and the errors of the finished
+# runs are within a small factor of the exact ones. Four seeds at these sizes cannot pin down an
+# exponent, so those claims are inconclusive. The unfinished runs are of two kinds: on the ring they
+# lack time, and in higher dimensions the neurons have collapsed onto too few directions to fit the
+# data.
 #
 # ## From feature to lazy
 #
@@ -404,6 +413,10 @@ chapter.figure(
 )
 
 # %% [markdown]
+# Large $\alpha$ ends on the NTK predictor. Small $\alpha$ does not end on the minimum-norm network:
+# in the published run it comes closest at a moderate $\alpha$, and then moves on to sparse networks
+# of its own.
+#
 # ## Claims
 
 

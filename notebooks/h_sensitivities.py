@@ -4,7 +4,9 @@
 # Deformations are not the only changes that leave an image's class alone. Appendix H of
 # {cite:t}`petrini2022` tests two more. Translations should hurt the feature regime, like
 # deformations. Noise on the border should show its good side, since a network that learns features
-# can ignore useless pixels, while a kernel supposedly cannot. HEADLINE
+# can ignore useless pixels, while a kernel supposedly cannot. In the published run the first is **too
+# weak to confirm**. The feature regime does ignore the border better, but **the kernel ignores much
+# of it too**.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p
@@ -186,7 +188,9 @@ chapter.figure(
 )
 
 # %% [markdown]
-# SHIFTPROSE
+# In the published run, translations behave like deformations. On the paper's measure the curves lie
+# close together, and on Fashion-MNIST they change places at the largest $n$. The full protocol
+# changes nothing. The variant separates them, most clearly at large $n$.
 
 # %% tags=["hide-input"]
 chapter.figure(
@@ -197,7 +201,10 @@ chapter.figure(
 )
 
 # %% [markdown]
-# BORDERPROSE
+# In the published run the lazy $R_f$ is well below 1 at every size. On Fashion-MNIST the linear
+# part accounts for most of it. On MNIST the border is almost always blank, so the linear part
+# ignores it, and what is left is the kernel's response to the mere length of the noise. The
+# exercise confirms the cause: with nothing special about the border, $R_f$ returns to about 1.
 #
 # ## Claims
 
