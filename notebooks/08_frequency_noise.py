@@ -3,7 +3,9 @@
 #
 # If {cite:t}`ghorbani2020` are right, kernels do well on images by luck: most of an image's
 # variance lies in the low frequencies, and so does its class. Spoil that alignment, and networks
-# should pull ahead. They spoil it in two ways on Fashion-MNIST. HEADLINE
+# should pull ahead. They spoil it in two ways on Fashion-MNIST. In the published run, **replacing
+# the low frequencies does put the network ahead**. Noise in the high frequencies does the opposite
+# on small training sets, and by our largest size it has only stopped hurting.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p
@@ -300,7 +302,10 @@ show(
 )
 
 # %% [markdown]
-# LOWPROSE
+# In the published run the network starts level with the NTK, and leads once the low frequencies are
+# gone. The lead shrinks again for the largest block, where little is left to learn from. The margin
+# of the verdict is thin, and it needs the longer training: with the short schedule alone, the lead
+# all but disappears. The two finite models trail throughout.
 
 # %% tags=["hide-input"]
 show(
@@ -310,7 +315,8 @@ show(
 )
 
 # %% [markdown]
-# HIGHPROSE
+# In the published run this goes the *wrong* way. The more noise, the further the network falls
+# behind the kernel.
 #
 # ## The dependence on $n$
 #
@@ -382,7 +388,10 @@ chapter.figure(
 )
 
 # %% [markdown]
-# GROWTHPROSE
+# The poster's effect would put the noisy curve above the clean one. In the published run it starts
+# well below, and the two meet at 20,000 images. So the effect does depend on $n$, and the trend
+# points towards the poster's result on the full set, but we do not see the curves cross. This
+# experiment has one seed, and uses the short schedule only.
 #
 # ## Claims
 
