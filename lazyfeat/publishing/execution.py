@@ -74,7 +74,7 @@ def _own_kernel(folder: Path) -> Iterator[None]:
     spec = folder / "kernels" / "python3" / "kernel.json"
     spec.parent.mkdir(parents=True)
     argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    argv += ["--log-level=ERROR", "--HistoryManager.enabled=False"]
+    argv += ["--log-level=CRITICAL", "--HistoryManager.enabled=False"]
     spec.write_text(json.dumps({"argv": argv, "display_name": "Python 3", "language": "python"}))
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("JUPYTER_PATH")]))
     with mock.patch.dict(os.environ, JUPYTER_PATH=path):

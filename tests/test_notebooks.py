@@ -1,0 +1,93 @@
+"""The guards on the chapters. nbval itself replays tests/reference/ in the same pytest run."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from lazyfeat.publishing import sources
+from lazyfeat.publishing.scoreboard import claim_records
+
+REFERENCES = Path(__file__).parent / "reference"
+BOOK = sources.ROOT / "book"
+EACH_CHAPTER = pytest.mark.parametrize("name", sources.chapter_names())
+
+
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def code(notebook):
+    cells = sources.code_cells(notebook)
+    return [(cell.source, cell.metadata.get("tags", [])) for cell in cells]
+
+
+def prose(notebook):
+    return [cell.source for cell in notebook.cells if cell.cell_type == "markdown"]
+
+
+def test_every_source_is_in_the_book_and_has_a_reference():
+    names = set(sources.chapter_names())
+    assert {path.stem for path in (sources.ROOT / "notebooks").glob("*.py")} == names
+    assert {path.stem for path in REFERENCES.glob("*.ipynb")} == names
+    assert {path.stem for path in BOOK.glob("*.ipynb")} == names
+
+
+@EACH_CHAPTER
+def test_reference_has_the_code_of_its_source(name):
+    reference = read(REFERENCES / f"{name}.ipynb")
+    assert code(reference) == code(sources.read_chapter(name)), "run `make references`"
+    # nbval passes whatever happens in a notebook that was never executed.
+    assert all(cell.execution_count for cell in reference.cells)
+    compared = json.dumps([cell.outputs for cell in reference.cells[3:]])
+    assert re.search(r"\d\.\d", compared), "no number is left for nbval to compare"
+
+
+@EACH_CHAPTER
+def test_published_notebook_is_its_source_executed(name):
+    published, source = read(BOOK / f"{name}.ipynb"), sources.read_chapter(name)
+    assert (code(published), prose(published)) == (code(source), prose(source)), "run `make book`"
+    assert all(cell.execution_count for cell in sources.code_cells(published))
+    text = re.sub(r'"image/png": "[^"]*"', "", nbformat.writes(published))
+    assert not re.search(r"/(home|Users|tmp|root)/|site-packages", text)
+
+
+@EACH_CHAPTER
+def test_every_parameter_is_documented_and_checked_in_every_profile(name):
+    cell = sources.code_cells(sources.read_chapter(name))[0]
+    assert cell.metadata.tags == ["parameters"]
+    documented = sources.parameter_help(name)
+    assert len(documented) == len(cell.source.splitlines())
+    # papermill skips a line with a second equals sign.
+    assert all(line.count("=") == 1 for line in cell.source.splitlines())
+    for profile in ("smoke", "laptop"):
+        assert set(sources.check_parameters(name, {"profile": profile}).parameters) == set(
+            documented
+        )
+
+
+def test_published_claims_are_those_of_the_published_notebooks():
+    records = [
+        r for name in sources.chapter_names() for r in claim_records(read(BOOK / f"{name}.ipynb"))
+    ]
+    assert json.loads((BOOK / "claims.json").read_text(encoding="utf-8")) == records
+
+
+def test_book_stays_small():
+    assert sum(path.stat().st_size for path in BOOK.rglob("*") if path.is_file()) < 12e6
+
+
+def test_nbval_fails_when_a_result_changes(tmp_path):
+    notebook = read(REFERENCES / "02_problem.ipynb")
+    (cell,) = [cell for cell in notebook.cells if '"ntk": lf.ntk(x, x)' in cell.source]
+    cell.source = cell.source.replace("lf.ntk(x, x)", "1.1 * lf.ntk(x, x)")
+    nbformat.write(notebook, tmp_path / "changed.ipynb")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "changed.ipynb"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert "Cell outputs differ" in result.stdout
+    assert "Cell execution caused an exception" not in result.stdout
