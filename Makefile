@@ -16,7 +16,7 @@ test: .venv/.installed browser
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) pytest -q -n 2 --dist loadscope
+	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadscope
 
 verify: .venv/.installed
 	$(RUN) pytest -q --nbval-cell-timeout 3600 book

@@ -25,6 +25,7 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_scaled_image_link: false
+    html_show_search_summary: false  # summaries cannot be fetched from a site on disk
     numfig: false  # figure numbers would be mistaken for those of the papers
     nb_render_plugin: lazyfeat
     nb_render_markdown_format: myst

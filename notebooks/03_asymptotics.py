@@ -2,10 +2,10 @@
 # # Who learns faster
 #
 # As the training set grows, the test error falls as a power, $\epsilon \sim n^{-\beta}$. Which
-# regime has the larger $\beta$? The central result of {cite:t}`petrini2022` is that **the feature
-# regime never does**. On a rough target it ties with the NTK. On a smooth one, in three dimensions
-# or more, the lazy regime wins. This chapter shows where the exponents come from, and maps the
-# result.
+# regime has the larger $\beta$? The central result of {cite:t}`petrini2022` is that, on an
+# isotropic random target, **the feature regime never does**. On a rough target it ties with the
+# NTK. On a smooth one, in three dimensions or more, the lazy regime wins. This chapter shows where
+# the exponents come from, and maps the result.
 
 # %% tags=["parameters"]
 profile = "laptop"  # or smoke or paper, which replace values not passed with -p

@@ -154,6 +154,9 @@ chapter.figure(
 )
 
 # %% [markdown]
+# The lazy neurons form a round cloud, with nearly as many groups as neurons. In the published run,
+# training has swept them into a few clumps, fewer than there are images.
+#
 # ## Sensitivity to deformations
 #
 # The class of an image survives a small smooth deformation $\tau$, so a good predictor should

@@ -68,9 +68,9 @@ chapter
 # ```
 #
 # **The conclusion has a boundary.** It concerns targets that use every direction. When the target
-# ignores some, the same sparse network can win by orders of magnitude, as
-# {doc}`the next chapter <07_spiked_covariates>` shows. {doc}`Who wins <09_who_wins>` maps the
-# border between the two cases.
+# ignores some, a network can win, as {doc}`the next chapter <07_spiked_covariates>` shows.
+# {doc}`Who wins <09_who_wins>` maps the border between the two cases, and finds the same sparse
+# network ahead by orders of magnitude on the other side.
 #
 # ## Smooth activations
 #
@@ -196,6 +196,10 @@ chapter.table(
 )
 
 # %% [markdown]
+# In the published run the paper's expectation holds. Both curves are steeper than the ReLU's, more
+# so for the rounder activation, so neither has a fixed exponent. And the feature regime stays
+# behind.
+#
 # ## Claims
 
 # %% tags=["hide-input"]

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Your data
 #
-# Does learning features help on *your* problem? The theory gives a hint, but it takes less than a
-# minute to measure. This chapter runs both regimes on one table, on the same splits, and gives a
-# verdict with an interval.
+# Does learning features help on *your* problem? The theory gives a hint, but a table of a few
+# hundred rows is quick to measure. This chapter runs both regimes on one table, on the same splits,
+# and gives a verdict with an interval.
 #
 # {glue:text}`verdict`
 #
@@ -185,8 +185,9 @@ chapter.claims([claim.at_most(0, paired, "Paired by row, at the largest size.")]
 # %% [markdown]
 # ## Where this departs from the paper
 #
-# Neither paper treats noisy tables. The penalty is solved to a gap of 3%, which is ample here:
-# validation, and not the last digits of the norm, decides the fit.
+# Neither paper treats noisy tables. To keep it quick, Eq. 2.6 is solved only to a gap of 3%. That
+# can move the choice of penalty in a fold, so treat an interval that barely excludes zero as a tie,
+# and try another `seed`.
 #
 # ## Exercise
 #

@@ -64,8 +64,8 @@ chapter
 # \end{aligned}
 # $$
 #
-# This is Eq. C.7, where the paper has $-1/2\pi$ and $+1/2\pi$ for the NTK's two masses. Measure the
-# jumps.
+# This is Eq. C.7, where the paper has $-1/(2\pi)$ and $+1/(2\pi)$ for the NTK's two masses. Measure
+# the jumps.
 
 # %%
 import numpy as np

@@ -203,7 +203,7 @@ chapter.figure(
 )
 
 # %% [markdown]
-# The cutoff is not sharp: in the published run the learnt share takes more than a decade of $k$ to
+# The cutoff is not sharp: in the published run the learnt share takes about a decade of $k$ to
 # fall. But it falls in the same way at every $n$, and that is all the exponents need.
 #
 # ## The cutoff and the weights
@@ -324,6 +324,9 @@ chapter.figure(
 )
 
 # %% [markdown]
+# In the published run the weights shrink for the constant and grow for the rough target, and each
+# dashed line runs parallel to its measured error.
+#
 # ## Claims
 
 

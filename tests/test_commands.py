@@ -159,7 +159,7 @@ def test_build_collects_claims(tiny_book):
     ("cell", "message"),
     [
         ("1 / 0", "tiny failed in cell 5 (notebooks/tiny.py, line 16): 1 / 0"),
-        ("import os; os._exit(1)", "the kernel died, perhaps out of memory, in cell 5"),
+        ("import os; os._exit(1)", "lack of memory, in cell 5"),
         ("import warnings; warnings.warn('careful')", "tiny printed a warning"),
     ],
 )

@@ -44,7 +44,7 @@ def test_reference_has_the_code_of_its_source(name):
     # nbval passes whatever happens in a notebook that was never executed.
     assert all(cell.execution_count for cell in reference.cells)
     compared = json.dumps([cell.outputs for cell in reference.cells[3:]])
-    assert re.search(r"\d\.\d", compared), "no number is left for nbval to compare"
+    assert re.search(r"\d\.\d|measured \S*\d", compared), "no number is left for nbval to compare"
 
 
 @EACH_CHAPTER

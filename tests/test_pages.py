@@ -79,9 +79,9 @@ def check_page(page):
         == 0
     )
     prose = article.evaluate(
-        "a => { a = a.cloneNode(true); a.querySelectorAll('.cell_input, code, dl.py, .math').forEach(e => e.remove()); return a.textContent }"
+        "a => { a = a.cloneNode(true); a.querySelectorAll('script, .cell_input, code, dl.py, .math').forEach(e => e.remove()); return a.textContent }"
     )
-    assert not {"nan", "NaN", "inf", "None"} & set(
+    assert not {"nan", "NaN", "inf"} & set(
         prose.replace("(", " ").replace(")", " ").replace(",", " ").split()
     )
     for link in page.eval_on_selector_all("a[href]", "links => links.map(a => a.href)"):

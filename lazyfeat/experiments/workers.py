@@ -79,7 +79,7 @@ def _on_cluster(address: str, payload: bytes, code: str, jobs: Jobs) -> Outcomes
             client.submit(_run_remotely, shared, code, job, device, pure=False): number
             for number, job in jobs.items()
         }
-        for future in distributed.as_completed(futures):
+        for future in distributed.as_completed(futures, loop=client.loop):
             yield futures[future], future.result()
 
 

@@ -8,6 +8,7 @@ import re
 import sys
 import tempfile
 import time
+from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,11 +50,12 @@ def execute_chapter(name: str, parameters: dict[str, Any]) -> Any:
                 f"{details}\n\n{name} failed in {_locate(name, error.source, error.exec_count)}\n"
                 f"{error.ename}: {error.evalue}"
             ) from None
-        except DeadKernelError:
-            where = _unfinished_cell(name, nbformat.read(output, as_version=4))
-            raise BuildError(
-                f"{name}: the kernel died, perhaps out of memory, in {where}"
-            ) from None
+        except (DeadKernelError, KeyboardInterrupt, CancelledError) as error:
+            where = output.is_file() and _unfinished_cell(name, nbformat.read(output, as_version=4))
+            cause = "interrupted"
+            if isinstance(error, DeadKernelError):
+                cause = "the kernel was stopped, by an interruption or for lack of memory,"
+            raise BuildError(f"{name}: {cause} in {where or 'no cell'}") from None
     # On Ctrl-C papermill returns the half-run notebook as if all were well.
     if where := _unfinished_cell(name, notebook):
         raise BuildError(f"{name} was interrupted in {where}")
@@ -84,9 +86,9 @@ def _own_kernel(folder: Path) -> Iterator[None]:
 def _unfinished_cell(name: str, notebook: Any) -> str | None:
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for count, cell in enumerate(code, start=1):
-        state = cell.metadata.get("papermill", {})
-        interrupted = any(output.output_type == "error" for output in cell.outputs)
-        if state.get("status") != "completed" or state.get("exception") or interrupted:
+        # papermill marks a cell as completed even if the kernel never answered.
+        answered = "shell.execute_reply" in cell.metadata.get("execution", {})
+        if not answered or any(output.output_type == "error" for output in cell.outputs):
             return _locate(name, cell.source, count)
     return None
 

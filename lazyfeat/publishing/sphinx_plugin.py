@@ -49,7 +49,14 @@ def _as_plain_text(
     ]
 
 
+def _drop_thebe(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """Live code is off, yet its scripts are added, and twice over, which is a script error."""
+    scripts = context.get("script_files", [])
+    scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename} {s.attributes}".lower()]
+
+
 def setup(app: Any) -> dict[str, bool]:
     app.connect("autodoc-process-docstring", _as_plain_text)
+    app.connect("html-page-context", _drop_thebe, priority=900)
     app.add_directive("claims", Claims)
     return {"parallel_read_safe": True}
