@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lazyfeat as lf
+from lazyfeat.learners.min_norm import circle
 from lazyfeat.learners.min_norm.arrangement import peak_candidates
 
 # Optimal norms from a cone program over every activation pattern, good to about 1e-6.
@@ -87,6 +88,20 @@ def test_regular_polygon_has_a_closed_form():
     assert lf.fit_min_norm(x, np.ones(n), tol=1e-10).norm == pytest.approx(
         2 * n * np.sin(np.pi / (2 * n)), rel=1e-9
     )
+
+
+def test_ring_factors_stay_sparse_when_pivots_come_from_the_border(monkeypatch):
+    # Thousands of points provoke such pivots, and full partial pivoting does so with few.
+    fills, factorise = [], circle.splu
+
+    def pivoting(matrix, **options):
+        factor = factorise(matrix, **options | {"diag_pivot_thresh": 1.0})
+        fills.append(factor.nnz / matrix.shape[0])
+        return factor
+
+    monkeypatch.setattr(circle, "splu", pivoting)
+    assert lf.fit_min_norm(lf.sample_sphere(1024, 2, 0), np.ones(1024)).certified
+    assert max(fills) < 50
 
 
 @pytest.mark.parametrize(("d", "n"), [(2, 512), (3, 128), (5, 128)])

@@ -93,15 +93,16 @@ class CircleLines(Lines):
         normal = sparse.block_array([[band, cross], [cross.T, spread]])
         normal = sparse.diags_array(scale) @ normal @ sparse.diags_array(scale)
         free = np.linalg.qr(scale[:, None] * self.free)[0]
-        # The dense rows and columns come last, where they do not fill the band.
         damped = normal + 1e-15 * sparse.eye_array(len(scale))
         bordered = sparse.block_array([[damped, free], [free.T, None]], format="csc")
+        order = _elimination_order(len(self.labels) - 2, border=4)
+        bordered = bordered[order][:, order]
         factor = splu(bordered, permc_spec="NATURAL", diag_pivot_thresh=1e-4)
 
         def solve(right: Array) -> Array:
-            padded = np.append(scale * right, np.zeros(2))
+            padded = np.append(scale * right, np.zeros(2))[order]
             solution = factor.solve(padded)
-            solution += factor.solve(padded - bordered @ solution)
+            solution[order] = solution + factor.solve(padded - bordered @ solution)
             return self._project(scale * solution[:-2])
 
         return solve
@@ -149,3 +150,12 @@ class CircleLines(Lines):
         multipliers[self.twins] += dual[n:-2]
         multipliers[self.partners] -= dual[n:-2]
         return multipliers
+
+
+def _elimination_order(band: int, border: int) -> NDArray[np.intp]:
+    """Every other point, then every other one of the rest, and so on; the dense border comes last.
+
+    Pivoting on a border row then fills log n rows. In the natural order it fills all later ones.
+    """
+    count = np.arange(1, band + 1)
+    return np.append(np.argsort(count & -count, kind="stable"), band + np.arange(border))
