@@ -45,10 +45,17 @@ def test_error(predictor: lf.Network, d: int) -> float:
 
 
 def solver() -> None:
-    sets = [lf.sample_sphere(1024, 5, seed) for seed in range(3)]
-    ours = np.median([timed(lf.fit_min_norm, x, np.ones(1024))[0] for x in sets])
-    theirs = STEPS * Recipe(sets[0]).seconds_a_step()
-    print(f"d = 5, n = 1024: {ours:.1f} s; the recipe {theirs:,.0f} s; ratio {theirs / ours:,.0f}")
+    """The two take turns, because autograd's time swings with the cost of fresh memory."""
+    pairs = []
+    for seed in range(5):
+        x = lf.sample_sphere(1024, 5, seed)
+        pairs.append((timed(lf.fit_min_norm, x, np.ones(1024))[0], Recipe(x).seconds_a_step()))
+    ours, theirs = np.median(pairs, axis=0) * (1, STEPS)
+    ratios = [STEPS * a_step / solve for solve, a_step in pairs]
+    print(
+        f"d = 5, n = 1024: {ours:.1f} s; the recipe {theirs:,.0f} s; ratio {theirs / ours:,.0f} "
+        f"({min(ratios):,.0f} to {max(ratios):,.0f})"
+    )
 
 
 def accuracy() -> None:
@@ -120,9 +127,13 @@ def lazy() -> None:
             [model.fit(kernel(x[:n], x[:n]), y[:n]).predict(kernel(z, x[:n])) for n in sizes]
         )
 
-    ours, our_peak, curve = peak_memory(lf.lazy_learning_curve, x, y, z, sizes, ridge=1e-10)
-    theirs, their_peak, expected = peak_memory(with_scikit_learn)
+    def with_lazyfeat() -> Array:
+        return lf.lazy_learning_curve(x, y, z, sizes, ridge=1e-10)
+
+    rivals = (with_lazyfeat, with_scikit_learn)
+    (our_peak, curve), (their_peak, expected) = (peak_memory(f)[1:] for f in rivals)
     assert np.allclose(curve, expected, atol=1e-6)
+    ours, theirs = np.median([[timed(f)[0] for f in rivals] for _ in range(3)], axis=0)
     print(
         f"lazy curve to n = 8192: {ours:.1f} s and {our_peak:,.0f} MB; KernelRidge {theirs:.1f} s "
         f"and {their_peak:,.0f} MB; ratio {theirs / ours:.1f}"

@@ -38,7 +38,9 @@ def test_fused_step_matches_autograd(method):
 def test_penalised_descent_reaches_the_exact_optimum(method):
     x = lf.ring([0.1, 1.3, 2.9, 4.4])
     y = np.array([1, -1, 0.5, 1])
-    network = lf.fit_gradient_descent(x, y, method, width=500, steps=15_000, penalty=0.02, tol=1)
+    network = lf.fit_gradient_descent(
+        x, y, method, width=200, steps=10_000, learning_rate=0.3, penalty=0.02, tol=1
+    )
     exact = lf.fit_min_norm(x, y, 1e-8, penalty=0.02)
     objectives = [np.mean((f(x) - y) ** 2) / 2 + 0.02 * f.norm for f in (network, exact)]
     assert objectives[1] <= objectives[0] < 1.01 * objectives[1]

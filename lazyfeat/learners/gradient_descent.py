@@ -142,8 +142,9 @@ class Forces:
     def __call__(self, theta: Any, weights: Any) -> Any:
         import torch
 
-        columns, vectors = theta.T.contiguous(), theta * weights[:, None]
-        force = torch.zeros_like(columns)
+        # With the neurons along the contiguous axis, each thin product is twice as fast.
+        columns = theta.T.contiguous()
+        vectors, force = (columns * weights).T, torch.zeros_like(columns)
         for x, y, residual, gates in self.blocks:
             torch.mm(x, columns, out=gates).gt_(0)
             torch.sub(y, (gates @ vectors).mul_(x).sum(dim=1), out=residual)

@@ -19,20 +19,17 @@ def climb(
     Steps are measured in the coordinates u of θ = u @ frame, for a symmetric `frame`.
     """
     inverse = np.linalg.inv(frame)
-    points = np.ascontiguousarray(x.T, dtype=np.float32)
-    pulls = (dual[:, None] * x).astype(np.float32)
-    block = max(1, 2**16 // len(x))
-    active = np.empty((block, len(x)), dtype=np.float32)
+    points = x.astype(np.float32)
+    pulls = np.ascontiguousarray(x.T * dual, dtype=np.float32)
+    block = max(16, 2**16 // len(x))
 
     def gradient(directions: Array) -> Array:
         single = directions.astype(np.float32)
-        result = np.empty_like(single)
+        slopes = []
         for start in range(0, len(single), block):
-            rows = single[start : start + block]
-            buffer = np.matmul(rows, points, out=active[: len(rows)])
-            np.greater(buffer, 0, out=buffer, casting="unsafe")
-            np.matmul(buffer, pulls, out=result[start : start + block])
-        return signs[:, None] * result
+            active = points @ single[start : start + block].T
+            slopes.append(pulls @ np.greater(active, 0, out=active, casting="unsafe"))
+        return signs[:, None] * np.hstack(slopes).T
 
     current, best = starts, starts.copy()
     best_height, heading = np.full(len(starts), -np.inf), np.zeros_like(starts)

@@ -82,13 +82,17 @@ class DenseLines(Lines):
 
     def _distinct(self, peaks: Array) -> Array:
         """Drop each peak that is much nearer to an earlier one than to the working set."""
-        n = len(self.x)
-        peaks = peaks[: 2 * n + 200]
-        if len(peaks) > 1:
-            to_working_set = 1 - np.abs(peaks @ self.directions.T).max(axis=1)
-            to_higher_peak = 1 - np.tril(np.abs(peaks @ peaks.T), -1).max(axis=1)
-            peaks = peaks[to_higher_peak > to_working_set / 4]
-        return peaks[: 2 * n // 3 + 50]
+        n, step = len(self.x), max(16, 2**16 // len(self.directions))
+        peaks, wanted, chosen = peaks[: 2 * n + 200], 2 * n // 3 + 50, list[int]()
+        for start in range(0, len(peaks), step):
+            block = peaks[start : start + step]
+            to_working_set = 1 - np.abs(block @ self.directions.T).max(axis=1)
+            overlaps = np.abs(block @ peaks[: start + step].T)
+            overlaps[:, start:] = np.tril(overlaps[:, start:], -1)
+            chosen.extend(start + np.flatnonzero(1 - overlaps.max(axis=1) > to_working_set / 4))
+            if len(chosen) >= wanted:
+                break
+        return peaks[chosen[:wanted]]
 
     def renew(self, scaling: Array, candidates: Array) -> NDArray[np.intp]:
         # Rank by leverage in the last normal matrix, estimated from random probes. A slack line
