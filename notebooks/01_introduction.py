@@ -164,7 +164,12 @@ chapter.figure(
 # published run its mean is positive on every set from about a hundred images on. With a few dozen,
 # the draws scatter too much to say.
 
-# %% tags=["hide-input"]
+# %% tags=["remove-cell"]
+# The lazy side is not chaotic, so nbval can compare it on any processor.
+for name, table in runs.items():
+    print(name, table.groupby("n")[["ntk"]].mean().map(number, digits=2))
+
+# %% tags=["hide-input", "chaotic"]
 chapter.table(
     {
         "data": data.found[name].title,
@@ -272,7 +277,7 @@ chapter.quote(
 #
 # ## Claims
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "chaotic"]
 from lazyfeat.images.catalogue import TITLES
 
 claims = []
@@ -329,7 +334,7 @@ chapter.quote(
 # Is the feature regime's deficit only the noise of one random initialisation? Average five networks
 # on Fashion-MNIST, at the second smallest size.
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell", "chaotic"]
 fashion, size = ImageData.load(["fashion"], sizes[:1]), sizes[:2][-1:]
 for members in (1, 5):
     for table in fashion.sweep(

@@ -304,6 +304,16 @@ show(
     "**The variant**: the raw image is deformed, and both perturbed inputs are then centred and scaled like any other image.",
 )
 
+# %% tags=["remove-cell"]
+# The lazy side is not chaotic, so nbval can compare it on any processor.
+for name, table in runs.items():
+    print(
+        name,
+        table.groupby("n")[["ntk published", "ntk renormalised"]]
+        .mean()
+        .map(number, digits=2),
+    )
+
 # %% [markdown]
 # ## What decides the ordering
 #
@@ -311,7 +321,7 @@ show(
 # agrees with the paper.
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "chaotic"]
 def ratio(table: pd.DataFrame, variant: str) -> lf.Estimate:
     return lf.ratio_estimate(table[f"feature {variant}"], table[f"ntk {variant}"])
 
@@ -368,7 +378,7 @@ chapter.table(
 #
 # ## Claims
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "chaotic"]
 from lazyfeat.images.catalogue import TITLES
 
 
@@ -453,7 +463,7 @@ chapter.claims(claims)
 # If the trained network is truly sparse, its count of groups should not depend on its width. Check
 # with a quarter of the neurons, on Fashion-MNIST.
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell", "chaotic"]
 fashion = ImageData.load(["fashion"], [32])
 for neurons in (width // 4, width):
     table = fashion.sweep(sparsity, min(seeds, 2), [32], 10, width=neurons)[

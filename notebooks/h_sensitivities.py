@@ -200,6 +200,16 @@ chapter.figure(
     caption="**Sensitivity to noise on the border**, after Fig. H.1, right. The grey line is the paper's value for the lazy regime. The dashed line is the prediction from the lazy predictor's linear part.",
 )
 
+# %% tags=["remove-cell"]
+# The lazy side is not chaotic, so nbval can compare it on any processor.
+for name, table in runs.items():
+    print(
+        name,
+        table.groupby("n")[["ntk shift", "ntk border", "linear"]]
+        .mean()
+        .map(number, digits=2),
+    )
+
 # %% [markdown]
 # In the published run the lazy $R_f$ is well below 1 at every size. On Fashion-MNIST the linear
 # part accounts for most of it. On MNIST the border is almost always blank, so the linear part
@@ -208,7 +218,7 @@ chapter.figure(
 #
 # ## Claims
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "chaotic"]
 from lazyfeat.images.catalogue import TITLES
 
 

@@ -21,6 +21,8 @@ def strip(notebook):
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
     for index, cell in enumerate(notebook.cells):
         cell.id = f"cell-{index}"
+        if "chaotic" in cell.metadata.get("tags", []):
+            cell.metadata.tags[cell.metadata.tags.index("chaotic")] = "nbval-ignore-output"
         if "nbval-ignore-output" in cell.metadata.get("tags", []):
             cell.outputs = []
         for output in cell.outputs:

@@ -40,7 +40,11 @@ def test_every_source_is_in_the_book_and_has_a_reference():
 @EACH_CHAPTER
 def test_reference_has_the_code_of_its_source(name):
     reference = read(REFERENCES / f"{name}.ipynb")
-    assert code(reference) == code(sources.read_chapter(name)), "run `make references`"
+    expected = [
+        (source, ["nbval-ignore-output" if tag == "chaotic" else tag for tag in tags])
+        for source, tags in code(sources.read_chapter(name))
+    ]
+    assert code(reference) == expected, "run `make references`"
     # nbval passes whatever happens in a notebook that was never executed.
     assert all(cell.execution_count for cell in reference.cells)
     compared = json.dumps([cell.outputs for cell in reference.cells[3:]])
