@@ -23,6 +23,7 @@ categorical = []  # columns whose numbers are codes for categories
 decimal = ""  # the decimal mark, if the file leaves it open
 sheet = ""  # the sheet of an xlsx file, if several could be meant
 max_rows = 600  # above this many rows, a random sample is used
+solver = "auto"  # exact or descent; auto takes the exact one where it is quick
 seed = 0  # fixes the sample and the splits
 
 # %% tags=["hide-input"]
@@ -47,6 +48,7 @@ chapter = Chapter(
     decimal=Text(),
     sheet=Text(),
     max_rows=Integer(30, 5000, smoke=40),
+    solver=Choice(("auto", "exact", "descent")),
     seed=Integer(0, 2**32),
 )
 chapter
@@ -99,7 +101,7 @@ data = lf.read_dataset(
 # differences over rows.
 
 # %%
-result = lf.compare(data, seed, max_rows)
+result = lf.compare(data, seed, max_rows, solver)
 
 # %% tags=["hide-input"]
 notes = [
@@ -188,6 +190,10 @@ chapter.claims([claim.at_most(0, paired, "Paired by row, at the largest size.")]
 # Neither paper treats noisy tables. To keep it quick, Eq. 2.6 is solved only to a gap of 3%. That
 # can move the choice of penalty in a fold, so treat an interval that barely excludes zero as a tie,
 # and try another `seed`.
+#
+# With many columns or classes even that takes too long, and we train a network with weight decay,
+# which has the same minima. It may stop short of the best one, above all at small penalties. The
+# summary above says when this was done, and `--solver exact` forbids it.
 #
 # ## Exercise
 #

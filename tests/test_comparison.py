@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 import lazyfeat as lf
 from lazyfeat.experiments.comparison import FOLDS, _encoder, _split
+from lazyfeat.learners.weight_decay import fit_weight_decay
 from lazyfeat.publishing.cli import app
 
 
@@ -17,6 +18,7 @@ from lazyfeat.publishing.cli import app
         lf.LazyClassifier(),
         lf.FeatureRegressor(tol=0.3),
         lf.FeatureClassifier(tol=0.3),
+        lf.FeatureClassifier(solver="descent"),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
@@ -42,10 +44,24 @@ def test_encoding_sees_only_the_training_rows(tmp_path):
     assert np.allclose(encode(x[[0, 1, 2, 35]])[:, 0], np.array([-1, 0, 1, 0]) * np.sqrt(1.5))
 
 
-def test_features_win_on_a_ridge_hidden_in_noise(tmp_path):
-    x = np.random.default_rng(0).standard_normal((90, 6))
+@pytest.mark.parametrize(("n", "d"), [(80, 4), (40, 60)])
+def test_descent_nearly_reaches_the_exact_objective(n, d):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((n, d)) / np.sqrt(d)
+    y = np.sqrt(d) * np.abs(x[:, 0]) - 0.8 + 0.3 * rng.standard_normal(n)
+    network, nothing = fit_weight_decay(x, np.column_stack([y, 0 * y]), 0.01)
+    exact = lf.fit_min_norm(x, y, 1e-2, penalty=0.01)
+    found, best = (np.mean((f(x) - y) ** 2) / 2 + 0.01 * f.norm for f in (network, exact))
+    assert 0.98 * best < found < 1.03 * best
+    assert len(network.weights) <= n
+    assert nothing.norm == 0
+
+
+@pytest.mark.parametrize(("shape", "solver"), [((90, 6), "exact"), ((400, 20), "descent")], ids=str)
+def test_features_win_on_a_ridge_hidden_in_noise(tmp_path, shape, solver):
+    x = np.random.default_rng(0).standard_normal(shape)
     result = lf.compare(dataset(tmp_path, x, np.abs(x[:, 0])))
-    assert result["verdict"] == "feature"
+    assert (result["verdict"], result["solver"]) == ("feature", solver)
     assert result["feature"] < 0.2 * result["lazy"]
 
 

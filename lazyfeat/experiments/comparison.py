@@ -19,19 +19,26 @@ FORMAT = 1
 FOLDS = 5
 MAX_ROWS = 5000
 REGIMES = ("feature", "lazy")
+SOLVERS = ("auto", "exact", "descent")
 # From nearly a constant predictor down to nearly interpolation.
 PENALTIES = {"feature": 0.3 * 3.0 ** -np.arange(8), "lazy": 10 * 3.0 ** -np.arange(18)}
 
 Rows = NDArray[np.intp]
 
 
-def compare(data: Dataset, seed: int = 0, max_rows: int = 600) -> dict[str, Any]:
+def compare(
+    data: Dataset, seed: int = 0, max_rows: int = 600, solver: str = "auto"
+) -> dict[str, Any]:
     """Cross-validate both regimes on `data`, from `read_dataset`, on the same splits.
 
     Each of five folds is the test set once. A fifth of the remaining rows chooses each regime's
     penalty, and the others train it, at three sizes. Above `max_rows` a random sample is used. The
     result is ready for JSON, and depends only on the data and the seed; see docs/formats.md.
+
+    `solver` is that of `FeatureRegressor`. "auto" takes the exact one where it is quick.
     """
+    if solver not in SOLVERS:
+        raise ValueError(f"solver must be one of {list(SOLVERS)}, not {solver!r}")
     seed, max_rows = as_integer(seed, "seed", 0), as_integer(max_rows, "max_rows", MIN_ROWS)
     if max_rows > MAX_ROWS:
         raise ValueError(f"max_rows must be at most {MAX_ROWS:,}, not {max_rows:,}")
@@ -45,7 +52,9 @@ def compare(data: Dataset, seed: int = 0, max_rows: int = 600) -> dict[str, Any]
         raise ValueError(f"the target never changes in the {len(rows)} rows drawn: raise max_rows")
     largest = min(len(_split(len(rows), fold)[0]) for fold in range(FOLDS))
     sizes = sorted({max(8, largest // 4), largest // 2, largest})
-    runs = sweep(partial(_fold_curve, sample, sizes), FOLDS, regime=REGIMES)
+    if solver == "auto":
+        solver = "exact" if _exact_is_quick(sample) else "descent"
+    runs = sweep(partial(_fold_curve, sample, sizes, solver), FOLDS, regime=REGIMES)
 
     by_regime = {regime: runs[runs.regime == regime] for regime in REGIMES}
     losses = {regime: np.hstack(table.losses.tolist()) for regime, table in by_regime.items()}
@@ -66,6 +75,7 @@ def compare(data: Dataset, seed: int = 0, max_rows: int = 600) -> dict[str, Any]
         "rows": len(rows),
         "columns": data.x.shape[1],
         "seed": seed,
+        "solver": solver,
         "verdict": "feature" if last["high"] < 0 else "lazy" if last["low"] > 0 else "inconclusive",
         **last,
         "baseline": _rounded(
@@ -103,6 +113,8 @@ def summarise(result: dict[str, Any]) -> list[str]:
         "{high:.2g}.".format(**result),
         f"The sparse network has {result['atoms']:.0f} atoms on average.",
     ]
+    if result["solver"] == "descent":
+        lines.append("It is a local minimum, found by descent; the exact solver would be slower.")
     if "sensitivity" in result:
         values = [
             f"{'undefined' if r is None else format(r, '.3g')} ({regime})"
@@ -110,6 +122,13 @@ def summarise(result: dict[str, Any]) -> list[str]:
         ]
         lines.append(f"The relative sensitivity to deformations is {' and '.join(values)}.")
     return lines
+
+
+def _exact_is_quick(data: Dataset) -> bool:
+    """A rule of thumb for under a minute on two cores. It must not depend on the machine."""
+    classes = len(np.unique(data.y)) if data.task == "classification" else 0
+    inputs = _encoder(data, np.arange(len(data.y)))(data.x[:1]).shape[1]
+    return (classes if classes > 2 else 1) * max(len(data.y), 150) * (inputs + 10) <= 10_000
 
 
 def _rounded(value: Any) -> float:
@@ -123,7 +142,9 @@ def _split(count: int, fold: int) -> tuple[Rows, Rows, Rows]:
     return rest[len(rest) // 5 :], rest[: len(rest) // 5], test
 
 
-def _fold_curve(data: Dataset, sizes: list[int], regime: str, seed: int) -> dict[str, Any]:
+def _fold_curve(
+    data: Dataset, sizes: list[int], solver: str, regime: str, seed: int
+) -> dict[str, Any]:
     """One regime on the fold numbered `seed`."""
     train, validation, test = _split(len(data.y), seed)
     penalties, best = PENALTIES[regime], 2
@@ -134,10 +155,15 @@ def _fold_curve(data: Dataset, sizes: list[int], regime: str, seed: int) -> dict
 
         @cache
         def attempt(index: int, x: Array = x, held: Array = held) -> tuple[float, Any]:
-            model = _estimator(regime, data.task, penalties[index]).fit(x, data.y[train[: len(x)]])
+            model = _estimator(regime, data.task, penalties[index], solver)
+            model.fit(x, data.y[train[: len(x)]])
             return _validation_loss(model, held, data.y[validation]), model
 
-        best = _descend(lambda index: attempt(index)[0], best, len(penalties))
+        if regime == "lazy":
+            # Cheap, and its loss often rises before it falls: the linear part overfits first.
+            best = int(np.argmin([attempt(index)[0] for index in range(len(penalties))]))
+        else:
+            best = _descend(lambda index: attempt(index)[0], best, len(penalties))
         model = attempt(best)[1]
         misses = model.predict(encode(data.x[test])) - data.y[test]
         result["losses"].append(
@@ -163,7 +189,7 @@ def _descend(loss: Callable[[int], float], start: int, count: int) -> int:
     return best
 
 
-def _estimator(regime: str, task: str, penalty: float) -> Any:
+def _estimator(regime: str, task: str, penalty: float, solver: str) -> Any:
     from lazyfeat.learners.estimators import (
         FeatureClassifier,
         FeatureRegressor,
@@ -173,7 +199,8 @@ def _estimator(regime: str, task: str, penalty: float) -> Any:
 
     if regime == "lazy":
         return (LazyClassifier if task == "classification" else LazyRegressor)(penalty)
-    return (FeatureClassifier if task == "classification" else FeatureRegressor)(penalty, tol=0.03)
+    feature = FeatureClassifier if task == "classification" else FeatureRegressor
+    return feature(penalty, tol=0.03, solver=solver)
 
 
 def _validation_loss(model: Any, x: Array, y: Array) -> float:

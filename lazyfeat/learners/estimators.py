@@ -4,7 +4,6 @@ Each centres the inputs, scales them by one common factor to unit mean square no
 constant coordinate as a bias. Put a StandardScaler in front if the columns have different units.
 """
 
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +15,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lazyfeat.checks import Array, as_positive
 from lazyfeat.learners.lazy import fit_lazy
 from lazyfeat.learners.min_norm import fit_min_norm
+from lazyfeat.learners.weight_decay import fit_weight_decay
 
 
 class _Regime(BaseEstimator):
-    def _fit_one(self, x: Array, y: Array) -> Callable[[Array], Array]:
+    def _fit_each(self, x: Array, columns: Array) -> list[Any]:
         raise NotImplementedError
 
     def _fit_columns(self, x: Array, columns: Array) -> Self:
@@ -28,9 +28,7 @@ class _Regime(BaseEstimator):
         self.intercepts_, spread = columns.mean(axis=0), columns.std(axis=0)
         self.spreads_ = np.where(spread > 0, spread, 1)
         standard = (columns - self.intercepts_) / self.spreads_
-        self.predictors_: list[Any] = [
-            self._fit_one(self._lift(x), column) for column in standard.T
-        ]
+        self.predictors_ = self._fit_each(self._lift(x), standard)
         return self
 
     def _lift(self, x: Array) -> Array:
@@ -43,12 +41,17 @@ class _Regime(BaseEstimator):
 
 
 class _Feature(_Regime):
-    def __init__(self, penalty: float = 0.01, tol: float = 0.01) -> None:
+    def __init__(self, penalty: float = 0.01, tol: float = 0.01, solver: str = "exact") -> None:
         self.penalty = penalty
         self.tol = tol
+        self.solver = solver
 
-    def _fit_one(self, x: Array, y: Array) -> Any:
-        return fit_min_norm(x, y, self.tol, penalty=self.penalty)
+    def _fit_each(self, x: Array, columns: Array) -> list[Any]:
+        if self.solver == "descent":
+            return fit_weight_decay(x, columns, self.penalty)
+        if self.solver != "exact":
+            raise ValueError(f"solver must be exact or descent, not {self.solver!r}")
+        return [fit_min_norm(x, y, self.tol, penalty=self.penalty) for y in columns.T]
 
     @property
     def n_atoms_(self) -> int:
@@ -61,8 +64,9 @@ class _Lazy(_Regime):
         self.penalty = penalty
         self.kernel = kernel
 
-    def _fit_one(self, x: Array, y: Array) -> Any:
-        return fit_lazy(x, y, self.kernel, len(x) * as_positive(self.penalty, "penalty", zero=True))
+    def _fit_each(self, x: Array, columns: Array) -> list[Any]:
+        ridge = len(x) * as_positive(self.penalty, "penalty", zero=True)
+        return [fit_lazy(x, y, self.kernel, ridge) for y in columns.T]
 
 
 class _Regressor(RegressorMixin, _Regime):
@@ -98,7 +102,9 @@ class _Classifier(ClassifierMixin, _Regime):
 class FeatureRegressor(_Feature, _Regressor):
     """The sparse network of Eq. 2.6 for regression, with λ = `penalty` on standardised labels.
 
-    `tol` is the solver's relative gap. After fitting, `n_atoms_` counts the neurons.
+    The "exact" `solver` is `fit_min_norm`, to the relative gap `tol`. "descent" trains 100 neurons
+    with weight decay instead: far quicker with many columns, but only a local minimum. After
+    fitting, `n_atoms_` counts the neurons.
     """
 
 

@@ -141,6 +141,7 @@ def compare(
     seed: Annotated[int, typer.Option(help="Fixes the splits.")] = 0,
     max_rows: Annotated[int, typer.Option(help="Use a random sample above this many rows.")] = 600,
     task: Annotated[str, typer.Option(help="auto, regression or classification.")] = "auto",
+    solver: Annotated[str, typer.Option(help="auto, exact or descent.")] = "auto",
     drop: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Leave out. May be repeated.")
     ] = None,
@@ -170,7 +171,7 @@ def compare(
         dataset = read_dataset(file, target, **options)
         for note in dataset.file_notes:
             typer.echo(note, err=True)
-        result = comparison.compare(dataset, seed, max_rows)
+        result = comparison.compare(dataset, seed, max_rows, solver)
         lines = [*comparison.summarise(result), *result["notes"]]
         typer.echo(json.dumps(result, indent=1) if as_json else "\n".join(lines))
         if page and not all(map(importlib.util.find_spec, _BOOK_MODULES)):
@@ -179,7 +180,7 @@ def compare(
             from lazyfeat.publishing.build import write_page
 
             options |= {"file": str(file), "target": target, "seed": seed, "max_rows": max_rows}
-            write_page("10_your_data", options, out)
+            write_page("10_your_data", options | {"solver": solver}, out)
             typer.echo(f"Wrote {out}", err=True)
 
 
