@@ -13,11 +13,15 @@ from threadpoolctl import threadpool_limits
 import lazyfeat as lf
 
 
-def report_machine() -> None:
-    """Also limits every library to one thread, and pays for lazy imports."""
+def prepare() -> None:
+    """Pay for lazy imports, and limit every library to one thread."""
     lf.fit_min_norm(lf.sample_sphere(8, 3, 0), np.ones(8))
     threadpool_limits(1)
     torch.set_num_threads(1)
+
+
+def report_machine() -> None:
+    prepare()
     print(f"{platform.machine()}, one thread, NumPy {np.__version__}, torch {torch.__version__}")
 
 
@@ -27,12 +31,10 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
     return time.perf_counter() - started, result
 
 
-def peak_memory(
-    function: Callable[..., Any], *arguments: Any, **options: Any
-) -> tuple[float, float, Any]:
-    """Seconds, the peak of NumPy's and Python's allocations in MB, and the result."""
+def peak_memory(function: Callable[[], Any]) -> tuple[float, Any]:
+    """The peak of NumPy's and Python's allocations in MB, and the result."""
     tracemalloc.start()
-    seconds, result = timed(function, *arguments, **options)
+    result = function()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return seconds, peak / 1e6, result
+    return peak / 1e6, result

@@ -131,7 +131,7 @@ def lazy() -> None:
         return lf.lazy_learning_curve(x, y, z, sizes, ridge=1e-10)
 
     rivals = (with_lazyfeat, with_scikit_learn)
-    (our_peak, curve), (their_peak, expected) = (peak_memory(f)[1:] for f in rivals)
+    (our_peak, curve), (their_peak, expected) = map(peak_memory, rivals)
     assert np.allclose(curve, expected, atol=1e-6)
     ours, theirs = np.median([[timed(f)[0] for f in rivals] for _ in range(3)], axis=0)
     print(

@@ -54,7 +54,7 @@ def compare(
     sizes = sorted({max(8, largest // 4), largest // 2, largest})
     if solver == "auto":
         solver = "exact" if _exact_is_quick(sample) else "descent"
-    runs = sweep(partial(_fold_curve, sample, sizes, solver), FOLDS, regime=REGIMES)
+    runs = sweep(partial(_cross_validate, sample, sizes, solver), FOLDS, regime=REGIMES)
 
     by_regime = {regime: runs[runs.regime == regime] for regime in REGIMES}
     losses = {regime: np.hstack(table.losses.tolist()) for regime, table in by_regime.items()}
@@ -142,7 +142,7 @@ def _split(count: int, fold: int) -> tuple[Rows, Rows, Rows]:
     return rest[len(rest) // 5 :], rest[: len(rest) // 5], test
 
 
-def _fold_curve(
+def _cross_validate(
     data: Dataset, sizes: list[int], solver: str, regime: str, seed: int
 ) -> dict[str, Any]:
     """One regime on the fold numbered `seed`."""

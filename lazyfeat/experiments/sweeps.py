@@ -42,10 +42,11 @@ def sweep(run: Callable[..., dict[str, Any]], seeds: int, **grid: Iterable[Any])
     # as grids end on their largest runs and workers should not.
     missing = {i: jobs[i] for i in reversed(range(len(jobs))) if i not in entries}
     if missing:
+        label = getattr(getattr(run, "func", run), "__name__", "sweep").lstrip("_")
         with terminal() as out, closing(execute(run, code, missing)) as finished:
             progress = tqdm(
                 finished,
-                desc=f"  {getattr(getattr(run, 'func', run), '__name__', 'sweep')}",
+                desc=f"  {label}",
                 total=len(jobs),
                 initial=len(entries),
                 unit="run",
