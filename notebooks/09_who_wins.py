@@ -210,7 +210,8 @@ chapter.table(
 # compatible with $(m+2)/(m-1)$, though the intervals are too wide to confirm them to 10%. The NTK's
 # agree in three dimensions. In five they are a little steep, and clearly so for $m = 1$;
 # {doc}`the Gaussian targets <04_learning_curves>` show the same excess at these sizes, and there it
-# is an effect of finite $n$.
+# is an effect of finite $n$. The `paper` profile, with more points and seeds, is sharp enough to
+# confirm the feature regime's exponents; `docs/performance.md` in the repository lists them.
 #
 # ## The map
 #
