@@ -3,6 +3,10 @@ PROFILE ?= laptop
 RUN := .venv/bin/python -m
 TO := $(if $(OUT),--out "$(OUT)")
 
+# The install leaves bytecode to the first import. Many containers forbid that, and then every
+# kernel and worker compiles torch anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: book html test verify references lock browser
 
 book: .venv/.installed
