@@ -154,7 +154,7 @@ chapter.figure(
 )
 
 # %% [markdown]
-# The lazy neurons form a round cloud, with nearly as many groups as neurons. In the published run,
+# The lazy neurons form a round cloud, in which few share a direction. In the published run,
 # training has swept them into a few clumps, fewer than there are images.
 #
 # ## Sensitivity to deformations

@@ -49,6 +49,7 @@ class Chapter:
         settings = ", ".join(
             f"{as_text(name)} = {as_text('auto' if value is None else value)}"
             for name, value in values.items()
+            if value not in ("", [])
         )
         warning = " These sizes only exercise the code: trust no verdict." * (profile == "smoke")
         text = f"This page was computed at profile **{profile}**, with {settings}.{warning}"
