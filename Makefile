@@ -7,7 +7,7 @@ TO := $(if $(OUT),--out "$(OUT)")
 # kernel and worker compiles torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: book html test verify references lock browser
+.PHONY: book html test lint verify references lock browser
 
 book: .venv/.installed
 	$(RUN) lazyfeat build --profile $(PROFILE) $(TO)
@@ -16,11 +16,14 @@ html: .venv/.installed
 	$(RUN) lazyfeat build --no-execute $(TO)
 
 # The cells of one notebook must stay on one worker, hence loadscope.
-test: .venv/.installed browser
+test: .venv/.installed
+	$(MAKE) -j2 lint browser
+	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadscope
+
+lint: .venv/.installed
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadscope
 
 verify: .venv/.installed
 	$(RUN) pytest -q --nbval-cell-timeout 3600 book
