@@ -21,6 +21,12 @@ from lazyfeat.experiments.store import Store
 from lazyfeat.learners.min_norm import interior_point
 
 
+@pytest.fixture(autouse=True)
+def all_cores(monkeypatch):
+    """Kills, failures and a shared store must be tested with runs in flight side by side."""
+    monkeypatch.delenv("LAZYFEAT_WORKERS")
+
+
 def define(source, **names):
     """A function as a notebook would define it."""
     namespace = {"__name__": "__main__", "lf": lf, "np": np, "os": os, "warnings": warnings} | names
