@@ -55,8 +55,9 @@ class Chapter(Page):
 
     def require_memory(self, floats: float, *names: str) -> None:
         """Refuse parameters `names` if every worker cannot hold `floats` values at once."""
-        if settings.scheduler():
-            return  # the runs happen elsewhere, and each learner checks the memory there
+        is_replay = self.is_edition and self._replay.plan.purpose != "fresh"
+        if is_replay or settings.scheduler():
+            return  # few runs happen here, if any, and each learner checks its own memory
         values = ", ".join(f"{name} = {self.parameters[name]}" for name in names)
         count = worker_count()
         try:

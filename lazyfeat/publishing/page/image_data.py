@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from lazyfeat.experiments.image_pairs import Protocol
 from lazyfeat.images.catalogue import TITLES
 from lazyfeat.images.datasets import DataNotFoundError, load_images
 from lazyfeat.images.summary import ImageSummary, summarise
@@ -19,22 +20,26 @@ from lazyfeat.runs.sweeps import sweep as plain_sweep
 # Training sets are drawn from this many images, unless they need more: workers get a copy.
 _POOL = 10_000
 _MOST_PIXELS = 3072
+# A training set beyond this size is large: one network takes from ten seconds to minutes.
+_LARGE = 2000
 
 StandIn = Callable[[str, int], ImageSummary | None]
 
 
 def image_rules(**changes: Rule) -> dict[str, Rule]:
     """The rules of the parameters that every chapter on the predictors of Fig. 1 has."""
-    paper_sizes = [32, 80, 128, 256, 512, 1250, 2500, 5000, 10_000]
+    edition = [32, 128, 512, 1250, 6250, 10_000]
+    paper = [32, 80, 128, 256, 512, 1250, 2500, 5000, 10_000]
     return {
         "datasets": Choice(tuple(TITLES), many=True),
-        "sizes": Integer(2, 50_000, many=True, smoke=[16, 32], paper=paper_sizes),
+        "sizes": Integer(2, 50_000, many=True, smoke=[16, 32], edition=edition, paper=paper),
         "seeds": Seeds(edition=16, paper=10),
         "boost": Integer(1, 100, edition=4),
         "slow_seeds": Seeds(edition=5, paper=10),
+        "large_seeds": Seeds(edition=8, paper=10),
         "pool": Integer(_POOL, 60_000, edition=60_000, paper=60_000),
         "width": Integer(100, smoke=200),
-        "narrow_from": Integer(edition=10**7, paper=10**7),
+        "narrow_from": Integer(edition=_LARGE, paper=10**7),
         "ensemble": Integer(1, 1000, paper=10),
     } | changes
 
@@ -50,17 +55,23 @@ class Draws:
 
     Small training sets are cheap and noisy, so they get √(largest/n) times `seeds`, up to `boost`
     times. CIFAR-10 trains ten times slower beyond a thousand images, and there gets at most `slow`.
+    If `large` is given, it caps the sizes beyond 2,000, and those do not count as the largest.
     """
 
     seeds: int
     largest: int
     boost: int = 1
     slow: int | None = None
+    large: int | None = None
 
     def __call__(self, name: str, n: int) -> int:
+        largest = min(self.largest, _LARGE) if self.large else self.largest
+        count = self.seeds * max(1, min(self.boost, math.isqrt(largest // n)))
         if self.slow and name == "cifar10" and n > 1000:
-            return min(self.seeds, self.slow)
-        return self.seeds * max(1, min(self.boost, math.isqrt(self.largest // n)))
+            count = min(self.seeds, self.slow)
+        if self.large and n > _LARGE:
+            count = min(count, self.large)
+        return count
 
 
 @dataclass(frozen=True)
@@ -131,6 +142,52 @@ class ImageData:
                 ]
                 tables[name] = pd.concat(parts, ignore_index=True)
         return tables
+
+    def sweep_pairs(
+        self,
+        run: Callable[..., dict[str, Any]],
+        seeds: int | Draws,
+        tests: Mapping[int, int],
+        protocol: Protocol,
+    ) -> dict[str, pd.DataFrame]:
+        """`sweep` with a `protocol`, where `tests` gives each size its number of test images.
+
+        Each run is told its own width alone, so a new `narrow_from` keeps those it does not narrow.
+        """
+
+        def settings(n: int) -> tuple[int, Protocol]:
+            return tests[n], Protocol(protocol.width_at(n), ensemble=protocol.ensemble)
+
+        parts = [
+            self.sweep(run, seeds, list(sizes), n_test, protocol=own)
+            for (n_test, own), sizes in itertools.groupby(tests, settings)
+        ]
+        return {
+            name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
+            for name in self.found
+            if self.within(name, list(tests))
+        }
+
+    def both_widths(
+        self,
+        run: Callable[..., dict[str, Any]],
+        seeds: int | Draws,
+        tests: Mapping[int, int],
+        protocol: Protocol,
+    ) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+        """The same draws at the full width and at a tenth, at the last size left at full width."""
+        pairs = {}
+        for name in self.found:
+            sizes = self.within(name, list(tests))
+            n = max((n for n in sizes if n < protocol.narrow_from), default=min(sizes))
+            wide, narrow = (
+                self.only(name).sweep_pairs(
+                    run, seeds, {n: tests[n]}, replace(protocol, narrow_from=start)
+                )
+                for start in (n + 1, n)
+            )
+            pairs[name] = wide[name], narrow[name]
+        return pairs
 
     def only(self, name: str) -> "ImageData":
         found = {key: value for key, value in self.found.items() if key == name}

@@ -101,6 +101,20 @@ def rows_by_size(
                 yield {"data, $n$": f"{data.title(name)}, {n}{kind}"} | cells
 
 
+def width_rows(
+    data: ImageData,
+    pairs: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]],
+    titles: Mapping[str, str],
+    estimate: Callable[[pd.DataFrame, str], Estimate],
+    width: int,
+) -> Iterator[dict[str, str]]:
+    """Like `rows_by_size`, with a row for each of the tables from `ImageData.both_widths`."""
+    for name, tables in pairs.items():
+        for neurons, table in zip((width, width // 10), tables, strict=True):
+            cells = {title: with_interval(estimate(table, key)) for key, title in titles.items()}
+            yield {"data, $n$": f"{data.title(name)}, {table.n.max()}", "$H$": f"{neurons}"} | cells
+
+
 def untested(data: ImageData, prefix: str, source: str, statement: str) -> list[Claim]:
     """The claim `prefix`-name, "On that set `statement`", as not run for each missing set."""
     return [

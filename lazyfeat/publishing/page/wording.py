@@ -30,7 +30,10 @@ def short(value: float, digits: int = 3) -> str:
 
 
 def with_interval(estimate: Estimate | None, digits: int = 3) -> str:
-    """As in "1.74 (1.70 to 1.78)". All three are rounded at the place of the largest."""
+    """As in "1.74 (1.70 to 1.78)". All three are rounded at the place of the largest.
+
+    Up to two more digits are shown if the ends would otherwise look the same.
+    """
     if estimate is None:
         return "not measured"
     if estimate.low == estimate.high:
@@ -38,12 +41,18 @@ def with_interval(estimate: Estimate | None, digits: int = 3) -> str:
     if not math.isfinite(estimate.high - estimate.low):
         return f"{number(estimate.value, digits)} (one seed, no interval)"
     values = estimate.value, estimate.low, estimate.high
+    for shown in range(digits, digits + 3):
+        value, low, high = _rounded_alike(values, shown)
+        if low != high:
+            break
+    return f"{value} ({low} to {high})"
+
+
+def _rounded_alike(values: tuple[float, ...], digits: int) -> list[str]:
     place = digits - 1 - math.floor(math.log10(max(map(abs, values))))
     if 0 <= place <= digits + 2:
-        texts = [f"{round(value, place) + 0:.{place}f}".replace("-", "−") for value in values]
-    else:
-        texts = [number(value, digits) for value in values]
-    return "{} ({} to {})".format(*texts)
+        return [f"{round(value, place) + 0:.{place}f}".replace("-", "−") for value in values]
+    return [number(value, digits) for value in values]
 
 
 SMOKE_WARNING = (
