@@ -344,9 +344,9 @@ claims.append(claim.equals(0, nn_change, half_step, "Half a step, as above."))
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# The network's curves for the different values of the snr lie on top of each other, as the theorem says. They
-# also lie far below those of the other two models. The two linear models improve as the snr grows, and at the
-# same width NT is about one step lower than RF.
+# The network's curves for the different values of the snr lie on top of each other, in keeping with the
+# theorem, whose bound does not depend on the snr. They also lie far below those of the other two models. The
+# two linear models improve as the snr grows, and at the same width NT is about one step lower than RF.
 #
 # No flat plateau is visible, however. At this dimension one power of $d_{\rm eff}$ is not far from the next,
 # which leaves little room for a plateau between them.
@@ -354,8 +354,8 @@ chapter.claims(claims)
 # %% [markdown]
 # ## Theorem 2: generalisation
 #
-# The second question turns the first round. Let the neurons be unlimited, so that a lazy network is a kernel
-# machine, and give it only $n$ training points. How large is its error on new points?
+# The second question is the reverse of the first. Let the neurons be unlimited, so that a lazy network is a
+# kernel machine, and give it only $n$ training points. How large is its error on new points?
 #
 # The theorem is about *kernel ridge regression*. This is the kernel machine of Eq. 0.5, with a number called
 # the *ridge* added to the diagonal of the matrix $K(x_i, x_j)$, so that it need not fit the labels exactly.
@@ -466,7 +466,7 @@ chapter.claims([*claims, claim.at_most(0.1 * followed, spread, grounds)])
 # Neither theorem says what a network learns from $n$ points by gradient descent, which is the case that
 # matters in practice. So we train one, with 128 neurons, Adam and weight decay, and give the kernel the same
 # points. The *gap* is the kernel's test error minus the network's, at the largest size at which we train
-# both.
+# both. In this chapter, then, a positive gap means that the network is ahead.
 #
 # The poster expects a positive gap at the weakest signal, and a smaller one at the strongest. We test both.
 # We also apply the test of the nearest plateau to the kernel and to the two-step construction.
@@ -527,12 +527,12 @@ chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
 # Look at the last panel first. As the snr grows, the kernel's error falls steeply and the network's falls
-# much less, so the gap between them closes.
+# much less, so the gap between them closes. At the strongest signal the kernel is even slightly ahead.
 #
-# The second panel shows the two-step construction. Once the signal stands out from the noise, its error
-# hardly depends on the snr. At snr 1 it fails, because the inputs then vary equally in all directions, and
-# principal components have nothing to find. The trained network, in the third panel, needs no such help from
-# the inputs.
+# The second panel shows the two-step construction. From snr 4 upwards its error hardly depends on the snr,
+# and at snr 2 it needs more points. At snr 1 it fails, because the inputs then vary equally in all
+# directions, and principal components have nothing to find. The trained network, in the third panel, needs no
+# such help from the inputs.
 
 # %% [markdown]
 # ## Where this departs from the paper

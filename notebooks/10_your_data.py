@@ -131,6 +131,8 @@ with chapter.replaying():
     result = results[real] = lf.compare(data, **options)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+import textwrap
+
 STYLES = {
     "feature": plots.style("feature"),
     "lazy": plots.style("ntk"),
@@ -171,7 +173,11 @@ chapter.table(
         "Feature − lazy (95% interval)": page.with_interval(
             lf.Estimate(outcome["difference"], outcome["low"], outcome["high"]), 2
         ),
-        "Verdict": lf.summarise(outcome)[0].replace(" on these data", ""),
+        "Verdict": "<br>".join(
+            textwrap.wrap(
+                lf.summarise(outcome)[0].replace(" on these data", ""), 38
+            )
+        ),
     }
     for name, outcome in results.items()
 )
@@ -210,7 +216,8 @@ for name, outcome in results.items():
 #
 # This is the loss with weight decay, Eq. 0.7, for a network of unlimited width. As in Eq. 2.4, $\gamma$ says
 # how much weight the network $f$ puts on each direction, so the integral is the network's norm. The first
-# term is the miss on the $n$ training rows, and $\lambda$ is the strength of the penalty.
+# term is the miss on the $n$ training rows, and $\lambda$ is the strength of the penalty. The equation is
+# numbered with those of chapter 2, because it is the penalised form of Eq. 2.5.
 #
 # The other three models are these.
 #
@@ -345,11 +352,12 @@ chapter.figure(
 # not. A random split then puts close relatives of the test rows into the training set, and every model looks
 # better than it is.
 #
-# To keep the race quick, the exact solver stops at a *duality gap* of 3%. This means that the value of
-# Eq. 2.6 is estimated to be within 3% of its minimum. With many columns or classes even that takes too long.
-# We then train a network by gradient descent with weight decay, which has the same minima, as
-# {doc}`the primer <00_primer>` showed. At small penalties, descent can stop far short of the best network.
-# The summary says when that may have happened, and `--solver exact` forbids the use of descent.
+# The *exact solver* minimises Eq. 2.6 directly, with no gradient descent. To keep the race quick, it stops at
+# a *duality gap* of 3%. This means that the value of Eq. 2.6 is estimated to be within 3% of its minimum.
+# With many columns or classes even that takes too long. We then train a network by gradient descent with
+# weight decay, which has the same minima, as {doc}`the primer <00_primer>` showed. At small penalties,
+# descent can stop far short of the best network. The summary says when that may have happened, and
+# `--solver exact` forbids the use of descent.
 #
 # ## Problems
 #

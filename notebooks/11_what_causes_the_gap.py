@@ -8,10 +8,10 @@
 # copies of each image, does the gap go?
 
 # %% [markdown] tags=["edition"]
-# **This test cannot say.** On no image set is smoothing seen to close half of the gap. But we also try it on a task on the
-# sphere, where roughness is known to be the cause. It leaves most of the gap there, if we smooth only as
-# far as images allow. Only MNIST, where smoothing gains next to nothing, counts against the paper.
-# {doc}`Chapter 13 <13_collapse>` makes a change to the training that does remove the gap.
+# **This test cannot say.** On no image set is smoothing seen to close half of the gap. But we also try it on
+# a task on the sphere, where roughness is known to be the cause. There too it leaves most of the gap, if we
+# smooth only as far as images allow. Only MNIST, where smoothing gains next to nothing, counts against the
+# paper. {doc}`Chapter 13 <13_collapse>` makes a change to the training that does remove the gap.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -68,8 +68,8 @@ chapter.require_solver_memory("sphere_size")
 #
 # The paper's explanation has three steps. The class of an image hardly changes under a small deformation, so
 # a good predictor should hardly change either. A network that learns features is *sparse*, which means that
-# it has few distinct neurons, and it cannot stay constant along so many directions. Its needless changes then
-# cost it errors.
+# it has few distinct neurons, and it cannot stay constant along all the many directions in which an image can
+# be deformed. Its needless changes then cost it errors.
 #
 # To test a cause, one changes it on purpose and watches the effect. That is an **intervention**, and the
 # paper runs none. So the predictions in the table are what we take its explanation to imply. If one of them
@@ -455,10 +455,11 @@ for name in datasets:
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# **The test fails its own control at the reach that images allow.** On the sphere, rotations need a reach
-# above 1 to make up half of the gap. At a reach of one half they make up only about a quarter. On images we
-# cannot usefully go so far: either averaging already does harm at a reach of 1, or our largest amplitude
-# falls short of that reach. So on images the test would leave half of the gap *even if the paper were right*.
+# **The test fails its own control at the reach that images allow.** On the sphere, at a reach of one half,
+# rotations make up only about a quarter of the gap, and noise does about as well. They make up about half at
+# a reach of 1 or 2, and clearly more than half only at 4. On images we do not get so far. On MNIST and
+# Fashion-MNIST averaging already does harm at a reach of 1, and on CIFAR-10 our largest amplitude reaches
+# only one half. So on images the test could well leave half of the gap *even if the paper were right*.
 #
 # It is fairer to compare the images with the sphere at the same reach, near one half. There Fashion-MNIST
 # makes up about as large a share as the sphere does, though with a wide interval, and CIFAR-10 perhaps a
@@ -466,8 +467,10 @@ chapter.claims(claims)
 # figure shows that the lazy predictor gains about as much from averaging there as the network does, so the
 # gain is not special to the network. Only MNIST falls clearly short of the control.
 #
-# We also predicted that translations would make up less of the gap than deformations. We see no sign of that.
-# So whatever averaging repairs, nothing here ties it to deformations in particular.
+# We also predicted that noise and translations would each make up less of the gap than deformations. For
+# noise that holds on CIFAR-10, and is undecided on the other two sets. For translations we see no sign of it.
+# So whatever averaging repairs, nothing here ties it to deformations more than to plain shifts. Nor does the
+# ensemble escape the gap: on all three sets it trails the lazy predictor under every average.
 
 # %% [markdown]
 # The deficit does not show what averaging would do to the lazy predictor. So the next figure gives the test
@@ -609,8 +612,8 @@ chapter.claims(claims)
 # ## What this cannot show
 #
 # - Averaging damps roughness only within its reach. The control's target does not change at all under
-#   rotations, so there the reach can grow freely. On images the blur sets a limit, and roughness over larger
-#   distances stays untested.
+#   rotations, so there the reach can grow freely. On images the blur or our largest amplitude sets a limit,
+#   and roughness over larger distances stays untested.
 # - A fully connected network does not know which pixels are neighbours. If we shuffled the pixels of every
 #   image in the same way, neither learner's error would change in distribution. So deformations can matter to
 #   such a network only as directions along which the data vary. The data vary along other directions too, and

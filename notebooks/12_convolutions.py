@@ -11,8 +11,9 @@
 # **Under gradient descent, convolutions reverse the result on CIFAR-10**, though much of that win comes from
 # the twin being weak. On MNIST and Fashion-MNIST we see no reversal, on average over our training-set sizes.
 # (For a network with pooling, MNIST is undecided.) But the architecture alone does not decide who wins. With
-# the Adam optimiser and the squared error, the trained network wins on Fashion-MNIST too. And gradient
-# descent makes these small networks *more* sensitive to deformations, even where it lowers their error.
+# the Adam optimiser and the squared error, the trained network wins on Fashion-MNIST too, at the one size
+# that we try. And gradient descent makes these small networks *more* sensitive to deformations, even where it
+# lowers their error.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -69,8 +70,9 @@ chapter.require_memory(
 # initial weights and no biases.
 #
 # The first network is **shallow**. It is fully connected and has one hidden layer, like the network of the
-# paper's Fig. 1, which the introduction repeats. The other four have three hidden layers. They go from a
-# fully connected network to a convolutional one a step at a time, so that we can see which step matters.
+# paper's Fig. 1, which the introduction repeats. The figures call it "full, one layer". The other four have
+# three hidden layers. They go from a fully connected network to a convolutional one a step at a time, so that
+# we can see which step matters.
 #
 # - **Fully connected**: each neuron reads the whole layer before it.
 # - **Local**: each neuron reads only a small square patch of that layer, with weights of its own.
@@ -84,9 +86,10 @@ chapter.require_memory(
 # image for the amount by which its margin falls short of 1, and we use a *soft* hinge, whose corner is
 # rounded. Gradient descent runs until 99% of the margins reach 1.
 #
-# The function `fit_patch_network` does this, and adds momentum to save time. It gives all the weights one
-# step size. The popular optimiser Adam gives each weight a step size of its own, and would thereby change the
-# kernel as well as the regime. We come back to Adam at the end.
+# The function `fit_patch_network` does this, and to save time it adds *momentum*, which carries part of each
+# step over into the next. It gives all the weights one step size. The popular optimiser Adam gives each
+# weight a step size of its own, and would thereby change the kernel as well as the regime. We come back to
+# Adam at the end.
 #
 # The code below names the five designs, and prepares the small images.
 
@@ -249,7 +252,8 @@ for name, tables in runs.items():
 # ## The whole puzzle
 #
 # The figure shows the gap of all five networks, against the number of training images. Look for the curves
-# that lie below zero.
+# that lie below zero. The table after it is for the largest size. Each of its cells gives the two errors in
+# percent, the trained network's first, and then their gap.
 
 # %% tags=["hide-input"]
 TITLES = {
@@ -292,7 +296,7 @@ chapter.figure(
     "architectures",
     panels,
     alt="Test error of the trained network minus that of its linearised twin, against the number of training images, for five architectures.",
-    caption=f"**The trained network's test error minus its linearised twin's**, in percentage points. Below zero, learning features helps. Each error is extrapolated from a mean over {starts} random initialisations to a mean over infinitely many. The table gives the two errors in percent at the largest size, the trained network's first, and then their gap.",
+    caption=f"**The trained network's test error minus its linearised twin's**, in percentage points. Below zero, learning features helps. Each error is extrapolated from a mean over {starts} random initialisations to a mean over infinitely many.",
     main=sorted({shown[0], shown[-1]}),
 )
 
@@ -315,10 +319,10 @@ chapter.table(
 
 # %% [markdown]
 # We make four claims on each image set. The first is that the shallow network has a positive gap, as it has
-# in the introduction. Our smaller images and our optimiser must not have changed that. The next two are that
-# convolutions reverse the result, so that the gap is negative, without pooling and with it. The last is
-# weaker. It says only that the convolutional network has a lower gap than a fully connected network of the
-# same depth.
+# in the introduction. This checks that our smaller images and our optimiser have not changed the result. The
+# next two are that convolutions reverse the result, so that the gap is negative, without pooling and with it.
+# The last is weaker. It says only that the convolutional network has a lower gap than a fully connected
+# network of the same depth.
 #
 # Each claim takes the mean over the training-set sizes, as in the introduction. The two sides share each draw
 # of the data, and we take their difference draw by draw.
@@ -465,15 +469,16 @@ for name in datasets:
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# On MNIST and Fashion-MNIST the twin gains more from averaging than the trained network does. So a single
-# start overstates the benefit of training. On MNIST, for example, one convolutional network is about level
-# with its twin, but after extrapolation it is behind. On these two sets the extrapolation passes its check.
+# On MNIST and Fashion-MNIST, on average over the sizes, the twin gains more from averaging than the trained
+# network does. So a single start overstates the benefit of training. On MNIST, for example, one convolutional
+# network is about level with its twin, but after extrapolation it is behind. On these two sets the
+# extrapolation passes its check.
 #
-# It does not pass on CIFAR-10, which is the one set on which training wins. There it overestimates the error
-# of the shallow network's kernel by about a point. The convolutional kernel is noisier, so its error may be
-# overestimated by more. The trained network's lead over it would then be overestimated too. The comparison
-# with the exact NTK above is free of this doubt on the kernel's side, though the trained network's error is
-# still extrapolated.
+# On CIFAR-10, the one set on which training wins, the check is undecided. There the extrapolation
+# overestimates the error of the shallow network's kernel by 0.2 to 1.5 points. The convolutional kernel is
+# noisier, so its error may be overestimated by more. The trained network's lead over it would then be
+# overestimated too. The comparison with the exact NTK above is free of this doubt on the kernel's side,
+# though the trained network's error is still extrapolated.
 
 # %% [markdown]
 # ## From lazy to feature with one knob
@@ -586,9 +591,13 @@ for name in datasets:
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# At the lazy end, on the right, gradient descent finds about the same error as the kernel of its own start.
-# So the difference between the two sides does not come from the algorithm. Moving to the left, the error
-# falls on every set once the weights begin to move.
+# At the lazy end, on the right, gradient descent has a slightly higher mean error than the kernel of its own
+# start: by 0.6 of a point on MNIST, and by less on the other sets. So the algorithm may add a little to the
+# trained network's losses, but it does not explain its win on CIFAR-10.
+#
+# Moving to the left, the error falls on every set once the weights begin to move. On MNIST it then rises
+# again, and perhaps on Fashion-MNIST too, so our smallest $\alpha$ is not the best one there. In the last
+# panel, the line of MNIST is hidden under that of Fashion-MNIST.
 #
 # But now compare the dotted line, which is the kernel with its noise taken out. On MNIST and Fashion-MNIST,
 # taking out the noise gains more than training a single network does. Only on CIFAR-10 does training gain
@@ -747,8 +756,8 @@ chapter.claims(claims)
 # exception: on Fashion-MNIST, one interval for the ratio to the twin reaches down to 1. So whatever training
 # gains here, $R_f$ does not show it.
 #
-# The trained network's excess of sensitivity is smaller at the larger size. That leaves room for the paper's
-# expectation to hold with far more images than these.
+# The trained network's excess of sensitivity is mostly smaller at the larger size. That leaves room for the
+# paper's expectation to hold with far more images than these.
 
 # %% [markdown]
 # ## Does the optimiser decide the sign?
@@ -813,11 +822,12 @@ chapter.claims([claim.at_most(0, measured, grounds)])
 # %% [markdown] tags=["edition"]
 # **The sign reverses.** On the same set, at the same size and with as many starts, the network loses to its
 # twin under gradient descent, and beats its twin under Adam. So our result that convolutions do not reverse
-# the gap on Fashion-MNIST is true only of gradient descent.
+# the gap on Fashion-MNIST depends on how the network is trained.
 #
 # Why might that be? Adam enlarges the steps of the weights whose gradients are small, so it evens out its
-# steps. The {doc}`next chapter <13_collapse>` shows that evening out the steps is enough to reverse the gap
-# of a fully connected network. This may be the same effect, but we have not measured it here.
+# steps. The {doc}`next chapter <13_collapse>` evens out the steps in another way, and shows that this is
+# enough to reverse the gap of a fully connected network. This may be the same effect, but we have not
+# measured it here.
 
 # %% [markdown]
 # ## What this cannot show
@@ -826,8 +836,8 @@ chapter.claims([claim.at_most(0, measured, grounds)])
 #   biases, normalisation layers or skip connections, and none is tuned.
 # - One $\alpha$ serves all the networks, and it does not move their weights equally far. We chose a tiny
 #   $\alpha$ to stand for the feature regime of the introduction, and it need not be the best for any of them.
-# - Adam is tried on one set and at one size, and we changed the loss, the batches and the scale $\alpha$ along
-#   with the optimiser.
+# - Adam is tried on one set and at one size, and we changed the loss, the batches and the scale $\alpha$
+#   along with the optimiser.
 # - Averaging starts is not the same as widening the network. A mean of narrow trained networks is not a wide
 #   trained network. With several layers, a mean of narrow kernels is not quite the wide kernel either. The
 #   extrapolation removes the variance between starts, and leaves any bias that all narrow networks share.

@@ -62,10 +62,10 @@ chapter.require_memory(400 * max(sizes) * (max(sizes) + 100), "sizes")
 #
 # $$ g_{k,\ell} = \sum_j g_j\,Y_{k,\ell}(y_j). \tag{E.3} $$
 #
-# Only even degrees matter, because both bumps have $\varphi_k = 0$ at every odd degree above 1. Since $n$
-# labels can fix about $n$ coefficients, we define the *cutoff* $k_c$ as the degree below which there are $n$
-# even harmonics. The number of harmonics below degree $k$ grows as $k^{d-1}$, so $k_c \sim n^{1/(d-1)}$. The
-# ansatz has three parts.
+# Apart from degree 1, only even degrees matter, because both bumps have $\varphi_k = 0$ at every odd degree
+# above 1. Since $n$ labels can fix about $n$ coefficients, we define the *cut-off* $k_c$ as the degree below
+# which there are $n$ even harmonics. The number of harmonics below degree $k$ grows as $k^{d-1}$, so
+# $k_c \sim n^{1/(d-1)}$. The ansatz has three parts.
 #
 # 1. Well below $k_c$, the predictor's coefficients $f_{k,\ell}$ equal the target's, $f^*_{k,\ell}$.
 # 2. Well above $k_c$, a harmonic swings many times between one centre and the next, so the terms of Eq. E.3
@@ -73,7 +73,7 @@ chapter.require_memory(400 * max(sizes) * (max(sizes) + 100), "sizes")
 #    square of 1, so the variance of that sum is $\sum_j g_j^2$ at every degree.
 # 3. Well above $k_c$, the predictor is also uncorrelated with the target.
 #
-# The first two functions give the cutoff, and the values of the even harmonics at any points. They cover the
+# The two functions below give the cut-off, and the values of the even harmonics at any points. They cover the
 # ring, $d = 2$, and the ordinary sphere, $d = 3$.
 
 # %%
@@ -176,9 +176,9 @@ rough = rough.explode(list(rough.columns[2:])).infer_objects()
 # see whether $g_{k,\ell}$ is Gaussian we take its *kurtosis*, the mean fourth power over the square of the
 # mean square. That is 3 for a Gaussian.
 #
-# We also measure the cutoff itself, to see whether it grows as $n^{1/(d-1)}$. Plot the learnt share against
+# We also measure the cut-off itself, to see whether it grows as $n^{1/(d-1)}$. Plot the learnt share against
 # $\log k$, and replace the curve by a sharp step from 1 to 0 with the same area under it. The place of that
-# step is the measured cutoff. It uses every band, so it is steadier than the place where the share crosses
+# step is the measured cut-off. It uses every band, so it is steadier than the place where the share crosses
 # one half.
 
 
@@ -234,8 +234,8 @@ for d in dims:
     right.plot([1, 6], [1, 1], "k--", lw=1.1, label="ansatz")
     left.legend(loc="lower left")
     panels += [left, right]
-alt = "The learnt share of the target, and the spectrum of the weights, against the degree in units of the cutoff."
-caption = rf"**The ansatz on actual predictors**, for a target of smoothness $\nu_t = {nu_t:g}$. The horizontal axis is the degree $k$ over the cutoff $k_c$. For each dimension, the first panel is the share of the target that was learnt, and the second is the mean square of the weights' coefficients, over its predicted value. Dashed lines are the ansatz. Lines with markers are $n = {max(sizes)}$, and thin lines the smaller sizes. They fall on one curve if $k_c$ scales as assumed."
+alt = "The learnt share of the target, and the spectrum of the weights, against the degree in units of the cut-off."
+caption = rf"**The ansatz on actual predictors**, for a target of smoothness $\nu_t = {nu_t:g}$. The horizontal axis is the degree $k$ over the cut-off $k_c$. For each dimension, the first panel is the share of the target that was learnt, and the second is the mean square of the weights' coefficients, over its predicted value. Dashed lines are the ansatz. Lines with markers are $n = {max(sizes)}$, and thin lines the smaller sizes. They fall on one curve if $k_c$ scales as assumed."
 chapter.figure("ansatz", panels, alt, caption, main=[len(panels) - 1, len(panels)])
 
 
@@ -261,10 +261,10 @@ for (d, regime), measured in parts.items():
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# The learnt share starts near 1 and ends near 0, as parts 1 and 3 say. Above the cutoff the mean square of
+# The learnt share starts near 1 and ends near 0, as parts 1 and 3 say. Above the cut-off the mean square of
 # $g_{k,\ell}$ levels off near $\sum_j g_j^2$, as part 2 says.
 #
-# But the cutoff is not sharp: the learnt share takes about a factor of ten in $k$ to fall. Even so, the thin
+# But the cut-off is not sharp: the learnt share takes about a factor of ten in $k$ to fall. Even so, the thin
 # lines lie close to the marked ones, so it falls in much the same way at every $n$. That is all that the
 # exponents need, since a fall of a fixed shape changes the error only by a constant factor.
 
@@ -309,7 +309,7 @@ chapter.claims(claims)
 #
 # $$ \sum_j g_j^2 \sim \frac1n. \tag{E.6} $$
 #
-# For a rough target the sum of Eq. E.5 diverges. The weights fit only the degrees below the cutoff, so we
+# For a rough target the sum of Eq. E.5 diverges. The weights fit only the degrees below the cut-off, so we
 # stop the sum there:
 #
 # $$ \sum_j g_j^2 \sim \frac1n\sum_{k<k_c}\mathcal N_{k,d}\,\frac{c_k}{\varphi_k^2}. \tag{E.9} $$
@@ -318,15 +318,15 @@ chapter.claims(claims)
 # $(2p - 2\nu_t)/(d-1) - 1$.
 #
 # Now we can write down the test error $\epsilon$, which is the sum of $(f_{k,\ell} - f^*_{k,\ell})^2$ over
-# all modes. By part 1, the modes below the cutoff add nothing. By part 3, each mode above it adds the
+# all modes. By part 1, the modes below the cut-off add nothing. By part 3, each mode above it adds the
 # predictor's variance and the target's. By part 2, the first of these is $\varphi_k^2\sum_j g_j^2$. So
 #
 # $$ \epsilon \sim \sum_{k>k_c}\mathcal N_{k,d}\Big(\varphi_k^2\sum_j g_j^2 + c_k\Big). \tag{E.4} $$
 #
 # Sum each term over $k$, and use $k_c^{d-1} \sim n$. The first gives $n\,k_c^{-2p}\sum_j g_j^2$, and the
-# second $k_c^{-2\nu_t}$. For a smooth target, Eq. E.6 turns the first into $n^{-2p/(d-1)}$. Those are the two
-# largest exponents that Eq. 3.4 allows, one for each regime. For a rough target, Eq. E.9 turns the first into
-# $k_c^{-2\nu_t}$, so both terms have the exponent $2\nu_t/(d-1)$.
+# second $k_c^{-2\nu_t}$. For a smooth target, Eq. E.6 turns the first into $n^{-2p/(d-1)}$. With each
+# regime's $p$, that exponent is the regime's ceiling in Eq. 3.4. For a rough target, Eq. E.9 turns the first
+# into $k_c^{-2\nu_t}$, so both terms have the exponent $2\nu_t/(d-1)$.
 #
 # The code tests these steps one at a time, on the rough target and on the smoothest one, the constant. It
 # fits the exponent of $\sum_j g_j^2$. Then it evaluates Eq. E.4 with the *measured* weights, and tests
@@ -404,9 +404,9 @@ chapter.claims(claims)
 # $1/n$, and Eq. E.9 that the rough target's should rise. In the panels of the errors, each solid line should
 # be parallel to its dashed one.
 #
-# A slope may miss only because $n$ is too small. In $d = 3$ the cutoff is about $\sqrt{2n}$, so hundreds of
-# points reach only a few degrees. For the NTK we can afford to look further. Its weights are $K^{-1}y$, where
-# $K$ is the matrix of the kernel between the training points and $y$ now holds their labels. So
+# A slope may miss simply because $n$ is too small. In $d = 3$ the cut-off is about $\sqrt{2n}$, so 200 points
+# reach only degree 20. For the NTK we can afford to look further. Its weights are $K^{-1}y$, where $K$ is the
+# matrix of the kernel between the training points and $y$ now holds their labels. So
 # $\sum_j g_j^2 = y^\top K^{-2}y$. The mean of that over all rough targets is the trace of $K^{-1}CK^{-1}$,
 # where $C$ is the covariance of the labels. That is cheap, as no target need be drawn. We fit its exponent in
 # $d = 3$ over the sizes above, and again over larger ones.
@@ -431,17 +431,17 @@ for window in windows if len(set(windows[1])) > 1 else ():
     chapter.say(f"From $n = {window[0]}$ to {window[-1]}, the exponent is {slope}.")
 
 # %% [markdown] tags=["edition"]
-# On the ring every slope holds. In $d = 3$ the weights on the rough target grow faster than Eq. E.9 predicts,
-# clearly so for the NTK. **For the NTK that is because $n$ is too small.** With eight times the points, its
-# exponent is within a few per cent of the 1 that Eq. E.9 predicts. The verdict above stays as it was
-# measured, at the smaller sizes.
+# On the ring every slope holds. In $d = 3$ three slopes are undecided, and one fails: on the rough target,
+# the NTK's weights grow faster than Eq. E.9 predicts. **That is because $n$ is too small.** With eight times
+# the points, their exponent is within a few per cent of the 1 that Eq. E.9 predicts. The verdict above stays
+# as it was measured, at the smaller sizes.
 
 # %% [markdown]
 # ## Where this departs from the paper
 #
 # The paper fixes $k_c$ only up to a constant factor, which we set by counting even harmonics. That choice
 # moves the dashed errors up or down, so only their slopes are a prediction. If learning stops before our
-# cutoff, or fades out gradually, the real error is higher.
+# cut-off, or fades out gradually, the real error is higher.
 #
 # In the lazy regime the centres are the training points, which are random. In the feature regime training
 # chooses them to suit the target. So there it is a real assumption that the terms of Eq. E.3 behave like

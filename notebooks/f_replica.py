@@ -78,10 +78,10 @@ chapter.require_memory(4 * max(sizes) ** 2, "sizes")
 # form*.
 #
 # The function `predict` applies the package's `replica_curve` to the neural tangent kernel (NTK). It lists
-# the degrees below 4,000. The eigenvalues beyond are far below $\kappa$, so their shares add up to their sum
-# over $\kappa$, and that sum acts just like a ridge. We know it, because all the eigenvalues together add up
-# to 1. We then write the formula out once by hand, for the constant target in $d = 3$, and check that the two
-# agree.
+# the degrees below 4,000. The eigenvalues beyond are far below $\kappa$, so each has a share of about
+# $\varphi_\rho/\kappa$. In the first line of Eq. F.1, the sum of those eigenvalues therefore acts just like a
+# ridge. We know that sum, because all the eigenvalues together add up to 1. We then write the formula out
+# once by hand, for the constant target in $d = 3$, and check that the two agree.
 
 # %%
 from functools import partial
@@ -286,7 +286,9 @@ for d in dims:
     claims.append(claim.equals(1, excess[d, 0, 0], 0.1, limit))
 chapter.claims(claims)
 ratios = [f"{with_interval(excess[d, 0, ridge])} in $d = {d}$" for d in dims]
-chapter.say(f"With a ridge of {ridge:g}, the same ratio is {'; '.join(ratios)}.")
+chapter.say(
+    f"With a ridge of {ridge:g}, the simulated error over the formula's at the largest $n$ is {'; '.join(ratios)}."
+)
 
 # %% [markdown] tags=["edition"]
 # Without a ridge, the markers run parallel to the dashed lines, but above them. So the formula has the right
@@ -295,7 +297,8 @@ chapter.say(f"With a ridge of {ridge:g}, the same ratio is {'; '.join(ratios)}."
 #
 # {doc}`Appendix D <d_circle>` suggests why. In low dimension the error comes from the few widest gaps between
 # training points. The formula replaces the harmonics by independent Gaussian numbers, and those know nothing
-# of gaps. A ridge makes the predictor average over many points, and restores the agreement.
+# of gaps. A ridge makes the predictor average over many points, and at the largest $n$ it restores the
+# agreement.
 
 # %% [markdown]
 # ## Where this departs from the paper

@@ -11,7 +11,7 @@
 
 # %% [markdown] tags=["edition"]
 # The formula for the strength in the authors' code **moves pixels by less than one**, so we work out the
-# strength that does move them by one. At that strength and the book's cut-off, **almost every map can be
+# strength that does move them by one. At that strength and the book's cut-off of 3, **almost every map can be
 # undone**.
 
 # %% tags=["parameters"]
@@ -284,7 +284,7 @@ for key in ("authors", "calibrated"):
     sizes[key] = np.linalg.norm(change, axis=(1, 2)).mean() / side
 chapter.say(
     f"It is {sizes['calibrated']:.0%} of the centred image's norm, and {sizes['authors']:.0%} at the authors' temperature. "
-    "So $R_f$ measures the response to a finite step, and is not a derivative."
+    "So the sensitivity $R_f$ of Eq. 5.1 measures the response to a finite step, and is not a derivative."
 )
 
 # %% tags=["remove-cell"]

@@ -486,7 +486,7 @@ chapter.claims(claims)
 # which is the number of independent linear functions of the input.
 #
 # Take $\kappa = 0.2$. As long as $\eta \le 0.8$, the effective dimension is then $d^{0.8}$. So $n = d$ has
-# the order $1/0.8 = 1.25$ in every dimension, well inside the plateau of degree 1. If the target has no
+# the order $1/0.8 = 1.25$ in every dimension, which is inside the plateau of degree 1. If the target has no
 # linear part, the best polynomial of degree 1 is zero, and Theorem 2 says that the error tends to 1 as $d$
 # grows. The next cell simulates that error in each of the dimensions `spike_dims`, and evaluates the formula
 # beside it.
