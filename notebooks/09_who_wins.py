@@ -12,7 +12,7 @@
 # neurons are needed smoothly everywhere and $d > 2$. Whether the target ignores input directions does not
 # settle it. Half of this law is {doc}`a theorem <j_lower_bound>`: no network of $n$ neurons does better. The
 # other half, that the network of least total weight does as well, is measured. It fails where neurons of
-# opposite sign cross.
+# opposite sign cross, and on the one set that we tried with $0 < s < 1$.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -100,9 +100,10 @@ chapter.require_memory((max(sizes) * lazy_factor) ** 2, "sizes", "lazy_factor")
 # $$
 #
 # At $s = d - 1$ this is Eq. 3.4b for a smooth target. {doc}`Appendix J <j_lower_bound>` proves, for every
-# $s > 0$ and every $d$, that no network of $n$ neurons can beat this rate. That the network of least norm
-# attains it is a conjecture, which this chapter tests. At $s = 0$ the target is itself a network of a few
-# neurons, and the error should drop to zero.
+# $s > 0$ and every $d$, that no network of $n$ neurons without biases can beat this rate. (A *bias* is a
+# number $b$ that a neuron adds to its input, to give $\sigma(\theta\cdot x + b)$.) That the network of least
+# norm attains it is a conjecture, which this chapter tests. At $s = 0$ the target is itself a network of a
+# few neurons, and the error should drop to zero.
 #
 # **The NTK** cannot move its neurons onto the set. It sees only how rough the target is, and a thin set of
 # neurons makes the target rough. To measure roughness we use the spherical harmonics of
@@ -215,8 +216,7 @@ measures = {name: target(name) for name in [*IGNORED, *AWKWARD]}
 # and the target fixes the even part. No measure has a smaller norm than its even part. Ours have exactly that
 # norm, because none puts weights of opposite sign at $\theta$ and $-\theta$.
 #
-# A *bias* is a number $b$ that a neuron adds to its input, to give $\sigma(\theta\cdot x + b)$. Our last
-# target has biases, and then many different measures make the same target.
+# Our last target has biases, and then many different measures make the same target.
 #
 # A numerical check covers both cases. When the solver fits $n$ points it also returns a
 # {doc}`dual certificate <b_sparse_minimizer>`, which is a lower bound on the norm of any network that fits
@@ -592,7 +592,7 @@ chapter.figure(
     "awkward",
     [curves_of(name, {"poles": 2, "biased": 3}.get(name)) for name in AWKWARD],
     alt="Learning curves of both regimes on six targets that were built to break the law.",
-    caption="**Six attempts to break the law.** The feature regime's dashed lines have the slope of Eq. 9.1, even where we expect it to fail. A curve that is shallower than its dashed line falls short of the prediction.",
+    caption="**Six attempts to break the law.** The feature regime's dashed lines have the slope of Eq. 9.1, even where we expect it to fail. The NTK's have the slope of Eq. 9.2 on *latitude* and *cantor*, the exponent 2 on *poles*, and the ceiling on the others. A curve that is shallower than its dashed line falls short of the prediction.",
 )
 claims = [law_claim(name, "feature", "stretch") for name in AWKWARD[:4]]
 claims += [law_claim(name, "ntk", "stretch") for name in ("latitude", "cantor")]
@@ -621,9 +621,10 @@ chapter.claims(claims)
 # for them to win.
 #
 # **The law stops** at the other two targets. On the Cantor set the exponent is near $s + 3$, and far from
-# Eq. 9.1. With a bias the exponent is well short of 4. The table of certificates points to the reason, for
-# its lower bound stays well short of the curve's norm. That a thin set *can* make the target is not enough,
-# if another set makes it more cheaply.
+# Eq. 9.1. With a bias the exponent is well short of 4. The reason is that the curve does not have the least
+# norm. The dual certificate hinted at that, by reaching only 0.77 of the curve's norm, and we compute the
+# least norm later in this chapter. That a thin set *can* make the target is not enough, if another set makes
+# it more cheaply.
 
 # %% [markdown]
 # ## Where opposite signs meet
@@ -810,7 +811,7 @@ slow["crossing"] = pd.concat([slow["crossing"], further])
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 chapter.table(
-    {"exponent": f"$n$ = {low} to {high:,}"}
+    {"$n$": f"{low} to {high}"}
     | {
         name: page.with_interval(
             lf.fit_exponent(table[table.n.between(low, high)], "feature"), 2
@@ -845,8 +846,8 @@ chapter.table(
 #
 # {cite:t}`ghorbani2020` learn polynomials of a few coordinates, such as $x_1^2$, and find the network ahead
 # of the kernel. In our setting the law says that the NTK wins on $x_1^2$. The two settings differ in two
-# ways. Their networks have biases. And they let $d$ grow large, with $n$ a power of $d$, whereas Eq. 3.4 lets
-# $n$ grow at a fixed $d$.
+# ways. Their neurons can make polynomials of every degree, and ReLU neurons can do that only with biases. And
+# they let $d$ grow large, with $n$ a power of $d$, whereas Eq. 3.4 lets $n$ grow at a fixed $d$.
 #
 # Both differences bear on which neurons make $x_1^2$ most cheaply. With a bias, it can be made from the curve
 # of neurons $\sigma(\pm x_1 - b)$, which all point along $x_1$. The norm of that curve does not depend on
@@ -949,10 +950,10 @@ chapter.claims(
 # dozen dimensions the curve of neurons has the least norm. So **a bias and a large $d$ turn $x_1^2$ into a
 # target with $s = 1$**, on which features should win.
 #
-# The second panel tests that at one training-set size. With a bias, features win from six dimensions on, well
-# before the curve has the least norm. Without a bias the NTK's lead is gone by twelve dimensions. In that
-# many dimensions our training set is far too small for Eq. 3.4, which is a limit of large $n$. The two papers
-# describe different settings, and do not conflict.
+# The second panel tests that at one training-set size. With a bias, features win in six dimensions and in
+# twelve, well before the curve has the least norm. Without a bias the NTK wins in three and in six, and in
+# twelve we cannot tell the two regimes apart. In that many dimensions our training set is far too small for
+# Eq. 3.4, which is a limit of large $n$. The two papers describe different settings, and do not conflict.
 
 # %% [markdown]
 # ## One family, mapped
@@ -1081,8 +1082,9 @@ chapter.claims([*claims, claim.above(0, lost, paired)])
 # %% [markdown] tags=["edition"]
 # There is one thing to see in each map.
 #
-# - **More data let features win at larger $m$.** In the first map, every row but the top one turns bluer as
-#   $n$ grows, at least from the middle sizes on. The top row is the constant, and it turns more orange.
+# - **More data let features win at larger $m$.** In the first map, the rows $m = 2$ to $4$ move towards blue
+#   as $n$ grows, and the bottom row is off the scale throughout. The top row is the constant, and it turns
+#   more orange.
 # - **The dimension $s$ matters more than $d$.** In the second map, features win wherever $s \le 1$ and the
 #   cone leaves at least one input direction unused. With $s \ge 3$ the kernel still leads at this size,
 #   whatever the exponents promise for larger ones.

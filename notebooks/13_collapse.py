@@ -130,7 +130,7 @@ chapter.require_memory(
 # raising them to a power between 0 and 1:
 #
 # $$
-# G = U S V^\top \quad\longrightarrow\quad c\,U S^{1-p} V^\top. \tag{13.3}
+# \vphantom{\Big|} G = U S V^\top \quad\longrightarrow\quad c\,U S^{1-p} V^\top. \tag{13.3}
 # $$
 #
 # The number $c$ is chosen so that the step keeps its norm. The number $p$ is our **dial**, and the code calls
@@ -208,7 +208,8 @@ def errors(outputs: np.ndarray, y_test: np.ndarray, n: int) -> dict:
 # small deformation of an image, divided by its response to noise of the same norm. A perturbation changes the
 # length of the input vector, and {doc}`chapter 5 <05_images>` found that it matters whether the length is
 # restored. So we measure both ways. The figures and tables say "not rescaled" when the perturbed input is
-# left as it is, and "rescaled" when it is scaled back to the usual length. Both deform the centred input.
+# left as it is, and "rescaled" when it is scaled back to the usual length. Both deform the input after the
+# mean image has been subtracted, whereas the rescaled reading of chapter 5 deforms the raw image.
 #
 # One *draw* is a random choice of the images and of the initial weights. On one draw, `network_run` trains a
 # network and records its errors, its rank and its $R_f$. `kernel_run` fits the NTK to the same images.
@@ -310,8 +311,8 @@ def gap_and_rank(gaps: pd.Series, ranks: pd.Series | None = None) -> str:
     return f"{text}<br>$r$ = {page.number(ranks.mean(), 2)}"
 
 
-def row_of(label: str, table: pd.DataFrame) -> dict:
-    row = {"task": f"{label}<br>{table.seed.nunique()} draws"}
+def row_of(label: str, n: int, table: pd.DataFrame) -> dict:
+    row = {"task": f"{label}<br>$n$ = {n:,}<br>{table.seed.nunique()} draws"}
     row["NTK"] = f"{table.ntk.mean():.1f}"
     for p in SETTINGS:
         at_p = table.query("flatten == @p")
@@ -320,7 +321,7 @@ def row_of(label: str, table: pd.DataFrame) -> dict:
 
 
 chapter.table(
-    row_of(f"{data.title(name)}, {n:,}", at_n)
+    row_of(data.title(name), n, at_n)
     for name, table in dial.items()
     for n, at_n in table.groupby("n")
 )
@@ -345,9 +346,9 @@ def by_size(values: pd.Series) -> list:
     return [at_n for _, at_n in values.groupby("n")]
 
 
-def on_set(key: str, name: str, words: str, digits: int = 2) -> Claim:
+def on_set(key: str, name: str, words: str) -> Claim:
     statement = f"On {data.title(name)} {words}."
-    claim = Claim(f"{key}-{name}", "this book", statement, digits=digits)
+    claim = Claim(f"{key}-{name}", "this book", statement, digits=2)
     return claim if name in dial else claim.not_run(data.why_not(name))
 
 
@@ -369,9 +370,9 @@ chapter.claims(claims)
 # effective rank of only 2 to 10, and it loses to the NTK. The flat network has a rank of 35 or more, and it
 # beats the NTK.
 #
-# On MNIST both networks come closer to the NTK as the training set grows, and the plain network's rank rises.
-# We took two of the sets to 10,000 images, the largest size of {cite:t}`petrini2022`. On both, the plain
-# network is still behind the NTK there.
+# On MNIST both networks come closer to the NTK as the training set grows beyond 512 images, and the plain
+# network's rank rises. We took two of the sets to 10,000 images, the largest size of {cite:t}`petrini2022`.
+# On both, the plain network is still behind the NTK there.
 
 # %% [markdown]
 # ### Does roughness follow the error?
@@ -428,7 +429,6 @@ for name in datasets:
             key,
             name,
             f"the flat network has a lower $R_f$ than the plain one, {label}",
-            digits=3,
         )
         if name in dial:
             logs = np.log(by_setting(dial[name], reading))
@@ -438,12 +438,13 @@ for name in datasets:
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# **Roughness does not follow the error.** Without rescaling, the flat network is *more*
-# sensitive than the plain one in every row of the table, by up to four times, although it makes fewer errors.
+# **Roughness does not follow the error.** Without rescaling, the flat network is *more* sensitive than the
+# plain one in every row of the table, by up to about four times, although it makes fewer errors.
 #
-# With rescaled inputs, flattening does lower $R_f$ at the small sizes, mostly by a tenth to a fifth. But on
-# Fashion-MNIST and CIFAR-10 it raises $R_f$ at the large sizes, where it still lowers the error. And at the
-# size of the figure, the flat network is more sensitive than the NTK by both measures, and yet beats it.
+# With rescaled inputs, flattening does lower $R_f$ on the smallest training sets, by about a tenth to a
+# fifth. But it raises $R_f$ on CIFAR-10 from 512 images on, and on Fashion-MNIST from 2,500 on, where it
+# still lowers the error. And at the size of the figure, the flat network is more sensitive than the NTK by
+# both measures, and yet beats it.
 #
 # So $R_f$ does not rank these predictors by their error. The paper claims the correlation only for its own
 # two regimes, and our result does not touch that claim.
@@ -547,8 +548,7 @@ chapter.figure(
 
 # %% tags=["hide-input", "chaotic"]
 chapter.table(
-    row_of(f"{TOY_TITLES[name]}, {TOY_SIZES[name]:,}", t)
-    for name, t in toys.items()
+    row_of(TOY_TITLES[name], TOY_SIZES[name], t) for name, t in toys.items()
 )
 
 # %% tags=["chaotic"]
@@ -585,8 +585,8 @@ chapter.claims(
 # directions matter, which wins on this model and loses on these images.
 #
 # On the sphere the rank is close to 6, the most that six dimensions allow, at every setting of the dial. The
-# flat network keeps more than half of the plain network's gap. So the loss there is of another kind, which the dial does
-# not cure. We presume that it is the {doc}`sparsity of the paper's theory <03_asymptotics>`.
+# flat network keeps more than half of the plain network's gap. So the loss there is of another kind, which
+# the dial does not cure. We presume that it is the {doc}`sparsity of the paper's theory <03_asymptotics>`.
 
 # %% [markdown]
 # ## What the neurons look like
@@ -643,9 +643,9 @@ chapter.frames("neurons", {f"p = {p:g}": [neuron_sheet(p)] for p in pictures}, a
 # %% [markdown]
 # ## Few neurons, or few directions?
 #
-# The plain network has few distinct neurons *and* few directions, and the dial may raise both. So the dial alone
-# cannot say whether sparsity or collapse does the harm. To tell them apart, we need learners that have only
-# one of the two. We build three kinds, and compare them in one table at the end of this section.
+# The plain network has few distinct neurons *and* few directions, and the dial may raise both. So the dial
+# alone cannot say whether sparsity or collapse does the harm. To tell them apart, we need learners that have
+# only one of the two. We build three kinds, and compare them in one table at the end of this section.
 #
 # **Few directions, and no sparsity.** Take the matrix $C$ of Eq. 13.1 from a trained network, and replace
 # each input $x$ by $C^{1/2}x$. This stretches the directions that the network listens to, and shrinks the
@@ -788,6 +788,8 @@ copies = data.sweep(
 # %% [markdown]
 # The table gives the gap of each learner at the main size, with its 95% interval and its rank $r$. In the
 # three rows for a kernel on stretched inputs, the rank is that of the network that supplied the directions.
+# This table can have fewer draws than the dial had. Its first two rows use only those draws, and so may
+# differ a little from the chapter's first table.
 #
 # Three claims follow on each set, one for each kind of learner. The kernel with the plain directions from
 # other images should lose to the NTK. Sparsity should cost less than half of the plain network's gap. And the
@@ -809,12 +811,12 @@ for name, table in dial.items():
 LEARNERS = {
     "plain": "the plain network",
     "flat": "the flat network",
-    "own": "NTK, plain directions from the same images",
-    "other": "NTK, plain directions from other images",
-    "other flat": "NTK, flat directions from other images",
+    "own": "NTK, plain directions<br>from the same images",
+    "other": "NTK, plain directions<br>from other images",
+    "other flat": "NTK, flat directions<br>from other images",
     "sparse": "frozen neurons, sparse",
     "dense": "frozen neurons, dense",
-    "copy of plain": "student of the plain network",
+    "copy of plain": "student of the<br>plain network",
     "copy of ntk": "student of the NTK",
 }
 chapter.table(
@@ -866,20 +868,21 @@ chapter.claims(claims)
 # %% [markdown] tags=["edition"]
 # - **The directions are enough to carry the effect.** Given the plain network's directions, a kernel with no
 #   sparsity has the network's whole gap. About half of that comes from the trap. With directions learnt on
-#   other images the gap is halved, and on Fashion-MNIST it cannot be told from zero. But that kernel has had
-#   the use of twice as many labels as the NTK, $n$ for its directions and $n$ for its fit, and it still does
-#   not beat the NTK. With the flat network's directions it does.
+#   other images the gap is roughly halved, and on Fashion-MNIST it cannot be told from zero. But that kernel
+#   has had the use of twice as many labels as the NTK, $n$ for its directions and $n$ for its fit, and it
+#   still does not beat the NTK. With the flat network's directions it does, though on Fashion-MNIST the
+#   interval reaches zero.
 # - **Sparsity hurts too, against our prediction.** Among frozen neurons, the sparse fit loses to the dense
 #   one. On MNIST it loses by about as much as the plain network's whole gap, and on Fashion-MNIST by more
-#   than that set's gap. Yet its rank is far above the plain network's. So sparsity, which the paper blames,
-#   can do harm on images with no collapse at all.
+#   than that set's gap. On CIFAR-10 the test is undecided. Yet the sparse fit's rank is far above the plain
+#   network's. So sparsity, which the paper blames, can do harm on images with no collapse at all.
 # - **Neither few neurons nor few directions are a barrier in themselves.** Ten neurons copy the plain network
 #   with no loss to speak of. Ten others, with a rank below ten, come within one percentage point of the NTK's
 #   error. On two of the sets, the test shows that this is less than half of the plain network's gap.
 #
-# So about ten directions *can* do most of the job, if they are well chosen. That suggests that the plain network
-# loses by committing to the few that its own labels point to. It does not prove it, because the student has
-# biases, sees many more images, and may use more directions than the plain network does.
+# So about ten directions *can* do most of the job, if they are well chosen. That suggests that the plain
+# network loses by committing to the few that its own labels point to. It does not prove it, because the
+# student has biases, sees many more images, and may use more directions than the plain network does.
 
 # %% [markdown]
 # ## Could something else explain it?
@@ -1028,12 +1031,13 @@ rows[0] |= {
 for p, label in ((0, "plain"), (1, "flat")):
     tables = {data.title(name): wide_gaps[p, name] for name in controls}
     cells = {title: gap_and_rank(t.gap, t["rank"]) for title, t in tables.items()}
-    rows.append({"gap": f"{label}, with {wide:,} neurons"} | cells)
+    rows.append({"gap": f"{label}, with<br>{wide:,} neurons"} | cells)
 for family, label in FAMILIES.items():
     cells = {
         data.title(name): both_chances(t, family) for name, t in controls.items()
     }
-    rows.append({"gap": label} | cells)
+    two_lines = label.replace(" on ", " on<br>").replace(" of ", " of<br>")
+    rows.append({"gap": two_lines} | cells)
 chapter.table(rows)
 
 # %% tags=["chaotic"]
@@ -1084,16 +1088,17 @@ chapter.table(
 # Four of the five rivals fail to explain the dial.
 #
 # - At the paper's width, the plain and the flat network each have much the same gap as when narrow, and the
-#   plain network's rank is no higher.
+#   plain network's rank hardly changes.
 # - An average of plain networks gains next to nothing over a single one.
 # - Whitening leaves the plain network behind the NTK.
 # - Adam closes most of the plain network's gap on two sets, but does not reach the flat network.
 #
-# **The fifth takes away part of the story.** A better kernel also beats the NTK. Chosen in hindsight, it is
-# level with the flat network on MNIST, behind it on Fashion-MNIST, and ahead of it on CIFAR-10 at the larger
-# size. Chosen on the few validation images, it is often behind the flat network. Whitening also brings the
-# NTK close to the flat network on Fashion-MNIST. So flattening cures the network's loss to its own NTK. But
-# we have not shown that learning features beats *kernels in general* on these images.
+# **The fifth takes away part of the story.** A better kernel also beats the NTK, clearly so on MNIST and
+# CIFAR-10. Chosen in hindsight, it is level with the flat network or just ahead of it on MNIST, and behind it
+# on Fashion-MNIST. On CIFAR-10 it is level up to 512 images, and ahead at 2,500. Chosen on the few validation
+# images, it is often behind the flat network. Whitening also brings the NTK close to the flat network on
+# Fashion-MNIST. So flattening cures the network's loss to its own NTK. But we have not shown that learning
+# features beats *kernels in general* on these images.
 
 # %% [markdown]
 # ## A rule to use
@@ -1159,8 +1164,8 @@ chapter.claims(claims)
 #
 # On the spiked model it never keeps the flat network, so it saves most of the plain network's lead. But it
 # sometimes keeps $p = 0.5$, and whether that costs more than half a point is undecided. On the sphere it
-# fails by about a point, because no setting of the dial is as good as the kernel. So in practice, choose
-# `flatten` on validation data, and let a kernel compete in the same choice.
+# fails, with a regret of about a point, because no setting of the dial is as good as the kernel. So in
+# practice, choose `flatten` on validation data, and let a kernel compete in the same choice.
 
 # %% [markdown]
 # ## What this cannot show
@@ -1174,8 +1179,8 @@ chapter.claims(claims)
 #   slightly rounded corner.
 # - The sparse fit on frozen neurons may keep up to $n$ of them, which can be more than the network has.
 # - A network with no biases cannot represent the cubic part of the mixed target, and nor can its NTK.
-# - When there are over twice as many images as pixels, the plain network is trained by a quicker method, whose
-#   outputs differ slightly from the exact flow's.
+# - When there are over twice as many images as pixels, the plain network is trained by a quicker method,
+#   whose outputs differ slightly from the exact flow's.
 # - The rule needs three trainings. It also needs labels for validation, which its two rivals do not use.
 # - Singular values below a hundredth of the largest are not fully flattened, and we did not vary that
 #   threshold.

@@ -8,11 +8,11 @@
 
 # %% [markdown] tags=["edition"]
 # **If both regimes fit the labels exactly, one per cent of noise is enough to hand the win to the kernel**,
-# by about 500 training points. Each error stops falling at a multiple of the noise's variance. The network's
-# multiple is two to four times the kernel's. Penalising the weights, with a strength chosen on separate data,
-# gives the network back its lead. With $n$ training points, the errors then fall no faster than about
-# $1/n$. Our formulas for those rates pick the right winner on thin sets, but most measured errors fall faster
-# than they say.
+# by about 500 training points on our target. Each error levels off at a multiple of the noise's variance. The
+# network's multiple is two to four times the kernel's. Penalising the weights, with a strength chosen on
+# separate data, gives the network back its lead. With $n$ training points, the errors then fall no faster
+# than about $1/n$. Our formulas for those rates pick the right winner on thin sets, but most measured errors
+# fall faster than they say.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -121,20 +121,20 @@ def mean_square(f: Callable, x: np.ndarray, y: np.ndarray) -> float:
 # $c$.
 #
 # **For the NTK we can predict $c$.** We use the {doc}`replica formula <f_replica>`, Eq. F.1, which estimates
-# a kernel's error from its eigenvalues. Suppose that these, sorted by size, fall as their rank to the power
-# $-a$. The formula then says that an interpolating kernel's error is $a$ times the mean square of whatever it
-# fails to learn. Noise cannot be learnt, so the error on noisy test labels is $a\,\sigma^2$. Those labels'
-# own noise accounts for $\sigma^2$ of that, which leaves $c = a - 1$.
+# a kernel's error from its eigenvalues. Sort these by size, and suppose that the $j$th largest falls as
+# $j^{-a}$. The formula then says that an interpolating kernel's error is $a$ times the mean square of
+# whatever it fails to learn. Noise cannot be learnt, so the error on noisy test labels is $a\,\sigma^2$.
+# Those labels' own noise accounts for $\sigma^2$ of that, which leaves $c = a - 1$.
 #
 # The NTK's eigenvalue on the spherical harmonics of degree $k$ falls as $k^{-d}$ (Eq. 3.3). There are about
-# $k^{d-1}$ harmonics up to that degree, so that is the eigenvalue's rank. Hence $a = d/(d-1)$, and
+# $k^{d-1}$ harmonics up to that degree, so $j \sim k^{d-1}$. Hence $a = d/(d-1)$, and
 #
 # $$
 # c^{\rm NTK} = \frac{1}{d-1}. \tag{14.2}
 # $$
 #
-# The replica formula is known to give too small an error in the dimensions that we use here, so we may expect the
-# truth to be larger.
+# On exact labels, Appendix F finds that the replica formula gives too small an error in so few dimensions. So
+# we may expect the truth to be larger here too.
 #
 # **For the network we have no formula.** When the input is a single number, {cite:t}`joshi2024` prove that
 # the mean squared error of the network of least norm does not even level off. Two close points with different
@@ -213,10 +213,11 @@ chapter.table(rows)
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# Both errors level off, or nearly so: in six dimensions they are still sinking. The network's error is two to
-# four times the NTK's. In three and four dimensions it is about $\sigma^2$ or more, so there the network's
-# predictions are at least about as far from the truth as the noisy labels were. In those two dimensions the
-# NTK is close to Eq. 14.2. In six it is well above that value, but it has not yet reached its plateau.
+# Both errors level off, or nearly so. The NTK's is still sinking slowly in four dimensions, and both are in
+# six. The network's error is two to four times the NTK's. In three and four dimensions it is about $\sigma^2$
+# or more, so there the network's predictions are at least about as far from the truth as the noisy labels
+# were. In those two dimensions the NTK is close to Eq. 14.2, though in three it is a tenth below, where we
+# expected it to be above. In six it is well above that value, but it has not yet reached its plateau.
 
 # %% [markdown]
 # ### Where the winner changes
@@ -404,8 +405,8 @@ chapter.claims(
 # goes on improving.
 #
 # In the second map no cell is orange. With a tuned penalty the network keeps a lead at every noise that we
-# tried. Its error is lower than the kernel's by about a factor of two at $\sigma = 0.1$, and by orders of
-# magnitude when the noise is faint.
+# tried. At the largest size its error is lower than the kernel's by about a factor of two at $\sigma = 0.1$,
+# and by orders of magnitude when the noise is faint.
 
 # %% [markdown]
 # ## The law, with noise
@@ -493,8 +494,8 @@ curves = pd.concat(
 # %% [markdown]
 # A tuned fit has in effect only a few parameters, so its error rests on a few random numbers, and scatters
 # widely from one draw of the data to the next. A wider range of sizes steadies the slope. We therefore fit
-# each exponent over sizes that span a factor of up to 32 in $n$, where the rest of the book uses 8. We also
-# fit the exponent of the ratio of the two errors, which is the network's exponent minus the kernel's.
+# each exponent over sizes that span a factor of up to 32 in $n$, where the book usually uses 8. We also fit
+# the exponent of the ratio of the two errors, which is the network's exponent minus the kernel's.
 
 # %%
 SPAN = 32
@@ -565,13 +566,15 @@ chapter.table(
 # each thin set the feature regime has the larger exponent, by a margin that shrinks as $s$ grows. On the
 # constant the NTK has the lower error, and it is undecided which exponent is larger. Of the eight exponents,
 # only the network's at $s = 0$ has its prediction inside its interval, which is just too wide to show that
-# they agree to 10%. The other seven are all larger than predicted, five of them by more than 10%.
+# they agree to 10%. The other seven are all larger than predicted, and for five of them the whole interval is
+# more than 10% above the prediction.
 #
 # The likely reason is that our sizes are too small. The curves bend, and over the last factor of 8 in $n$
 # each of the seven slopes has moved towards its prediction. Such a bend is to be expected. A few low
 # harmonics, or a few atoms, have to be learnt whatever $n$ is. Their share of the error falls as $1/n$, which
-# is faster than the rest, so it steepens the early part of a curve. The late slopes are still on the steep
-# side, however, so Eq. 14.4 and Eq. 14.5 remain conjectures.
+# is faster than the rest, so it steepens the early part of a curve. All seven late slopes are still on the
+# steep side, however, and only four have the prediction inside their interval. So Eq. 14.4 and Eq. 14.5
+# remain conjectures.
 
 # %% [markdown]
 # ## What this cannot show

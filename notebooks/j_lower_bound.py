@@ -81,7 +81,7 @@ chapter.require_solver_memory("sizes")
 # cap.
 #
 # The hypothesis asks for little. It holds if there is any open patch of the sphere in which $\gamma_e$ lives
-# on a smooth surface of dimension $s \ge 1$, with a continuous density that is not zero everywhere. The
+# on a smooth surface of dimension $s \ge 1$, with a continuous density that differs from zero somewhere. The
 # surface must be *embedded*, so that it does not cross itself or pile up on itself. To find the caps, choose
 # a smaller patch, which misses its own reflection and in which the density stays away from zero. Then pack
 # caps along the surface. What $\gamma_e$ does elsewhere is of no concern.
@@ -472,10 +472,11 @@ chapter.claims(claims)
 # $N$, as in Eq. J.4. The roughness grows at the rate of Eq. J.5, which is $N^{(s+3)/s}$ for our choice of
 # $\delta$. With $s = 1$ it does so in three dimensions as in six, so the input dimension does cancel.
 #
-# In the figure, the errors of the optimised networks fall with that same exponent, to within 10%. So on these
-# cones, and at these widths, there is no sign that the exponent could be improved. The constant could: every network's error is over ten
-# thousand times its bound. Only a gross mistake would put a network below so low a bound, so it is the
-# exponents that test the proof.
+# In the figure, the errors of the optimised networks fall with that same exponent, to within 10%. For $s = 3$
+# they fall a little faster, which a bound so far below them allows over a finite range of $N$. So on these
+# cones, and at these widths, there is no sign that the exponent could be improved. The factor in front of the
+# power could: every network's error is over ten thousand times its bound. Only a gross mistake would put a
+# network below so low a bound, so it is the exponents that test the proof.
 
 # %% [markdown]
 # ## A closer bound for the constant
@@ -523,6 +524,9 @@ chapter.claims(claims)
 #
 # Eq. J.6 then gives $\epsilon \ge (1 - \varphi_0 S)^2 + B S^2$. The right side is least at
 # $S = \varphi_0/(\varphi_0^2 + B)$, where it equals the bound. ∎
+#
+# Like the first proof, this one used only even degrees, so it still holds if a linear term is added to the
+# network.
 #
 # The best $F$ is the one with the largest $B$. Both $B$ and the two conditions are linear in the coefficients
 # $F_k$. So finding the best $F$ of a given degree is a *linear program*, a standard problem that SciPy
@@ -671,7 +675,8 @@ chapter.claims(claims)
 # green line already lies almost on the bound of Theorem J.2.
 #
 # If Eq. 3.4b holds, the feature regime's error falls at the same rate as the well-placed network's. The
-# factor of placement should then level off, but these sizes are too few to show that.
+# factor of placement should then level off. Our sizes do not show that. In three dimensions the factor is
+# still growing, and in five it may be.
 
 # %% [markdown]
 # ## Problem
