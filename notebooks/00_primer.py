@@ -24,7 +24,15 @@ first_seed = 0  # the seed of the points and of the initial weights
 # verdicts on the page. It does none of the science.
 
 # %%
-from lazyfeat.publishing.page import Chapter, Claim, Integer, Real, number, plots
+from lazyfeat.publishing.page import (
+    Chapter,
+    Claim,
+    Integer,
+    Real,
+    number,
+    plots,
+    short,
+)
 
 chapter = Chapter(
     "00_primer",
@@ -94,9 +102,9 @@ theta_0, w_0 = start(width)
 # $$ \begin{aligned} \Delta w_h &= -\frac\eta n\sum_i r_i\,\sigma(\theta_h\cdot x_i), \\
 # \Delta\theta_h &= -\frac\eta n\sum_i r_i\,w_h\,\sigma'(\theta_h\cdot x_i)\,x_i. \end{aligned} \tag{0.2} $$
 #
-# Here $\sigma'$ is 1 where the neuron is active and 0 elsewhere, and the gradient's factor $\alpha/H$ has gone
-# into the step size $\eta$. A large $\alpha$ magnifies every change, so we take $\eta = 1/\max(1, \alpha)$.
-# Ignore `decay` for now: it is zero until the last section.
+# Here $\sigma'$ is 1 where the neuron is active and 0 elsewhere, and the gradient's factor $\alpha/H$ has
+# gone into the step size $\eta$. A large $\alpha$ magnifies every change, so we take
+# $\eta = 1/\max(1, \alpha)$. Ignore `decay` for now: it is zero until the last section.
 
 
 # %%
@@ -142,12 +150,14 @@ def draw(theta: np.ndarray, w: np.ndarray, alpha: float, title: str) -> list:
     return [neurons, guess]
 
 
+written = {alpha: short(alpha, 6).removeprefix("1×") for alpha in alphas}
 frames = {}
 for alpha, (theta, w) in trained.items():
-    frames[f"α = {alpha:g}"] = draw(theta, w, alpha, f"α = {alpha:g}")
+    title = f"α = {written[alpha]}"
+    frames[title] = draw(theta, w, alpha, title)
 alt = "The input weights of every neuron as dots in a plane, and the network's prediction round the ring."
 caption = r"**One network, trained with a large output scale α and with a small one.** Each dot is one neuron's input weights $\theta$, after training. Both networks started from the same weights. Notice the scales of the axes."
-ends = frames[f"α = {max(alphas):g}"] + frames[f"α = {min(alphas):g}"]
+ends = frames[f"α = {written[max(alphas)]}"] + frames[f"α = {written[min(alphas)]}"]
 chapter.figure("two-ways", ends, alt, caption, main=[1, 3])
 chapter.frames("alpha", frames, alt)
 
@@ -162,20 +172,21 @@ chapter.frames("alpha", frames, alt)
 # a thousandfold, and those that matter lie on a few rays. That is the **feature regime**. Neurons on one ray
 # act as a single neuron, so this wide network has become a narrow one.
 #
-# Now compare the predictions. Each distinct neuron puts kinks into $f$, where it switches on and off. A few neurons
-# make a few sharp kinks, and $f$ strays from 1 between them. So on this task, learning features makes the
-# prediction *worse*. The first part of the book is about that surprise.
+# Now compare the predictions. Each distinct neuron puts kinks into $f$, where it switches on and off. A few
+# neurons make a few sharp kinks, and $f$ strays from 1 between them. So on this task, learning features makes
+# the prediction *worse*. The first part of the book is about that surprise.
 
 # %% [markdown]
 # ## Why a large α gives a kernel
 #
-# To fit the labels, $f$ must change by about 1. If $\alpha$ is large, then by Eq. 0.1 the weights need to change by
-# only about $1/\alpha$. If it is small, both layers must grow, each to about $1/\sqrt\alpha$. Let us check that.
+# To fit the labels, $f$ must change by about 1. If $\alpha$ is large, then by Eq. 0.1 the weights need to
+# change by only about $1/\alpha$. If it is small, both layers must grow, each to about $1/\sqrt\alpha$. Let
+# us check that.
 
 # %%
 chapter.table(
     {
-        "α": f"{alpha:g}",
+        "α": written[alpha],
         r"mean distance that $\theta_h$ moved": number(
             np.linalg.norm(theta - theta_0, axis=1).mean(), 2
         ),
@@ -183,10 +194,13 @@ chapter.table(
     for alpha, (theta, _) in trained.items()
 )
 
+# %% [markdown] tags=["edition"]
+# Both estimates hold. The distance is about $0.8/\alpha$ in the top rows, and about $1.3/\sqrt\alpha$ in the
+# bottom ones.
+
 # %% [markdown]
-# With a large $\alpha$ the weights move so little that hardly any neuron switches on or off at a given point, and
-# $f$ is linear in the change of the weights. So one step changes the prediction at any point
-# $z$ by
+# With a large $\alpha$ the weights move so little that hardly any neuron switches on or off at a given point,
+# and $f$ is linear in the change of the weights. So one step changes the prediction at any point $z$ by
 #
 # $$ \Delta f(z) = \frac\alpha H\sum_h\big[\sigma(\theta_h\cdot z)\,\Delta w_h
 # + w_h\,\sigma'(\theta_h\cdot z)\,z\cdot\Delta\theta_h\big]. $$
@@ -198,10 +212,10 @@ chapter.table(
 # $$ \begin{aligned} K(z, x) = \frac1H\sum_h\big[&\sigma(\theta_h\cdot z)\,\sigma(\theta_h\cdot x) \\
 # &+ w_h^2\,\sigma'(\theta_h\cdot z)\,\sigma'(\theta_h\cdot x)\;z\cdot x\big]. \end{aligned} \tag{0.4} $$
 #
-# The function $K$ says how far a miss at $x$ moves the prediction at $z$. Such a measure of the similarity
-# of two inputs is called a *kernel*, and this one is the **neural tangent kernel**, or NTK
-# {cite:p}`jacot2018`. It depends on the weights. But when $\alpha$ is large they hardly move, so $K$ keeps the
-# value that it had at the start {cite:p}`chizat2019`.
+# The function $K$ says how far a miss at $x$ moves the prediction at $z$. Such a measure of the similarity of
+# two inputs is called a *kernel*, and this one is the **neural tangent kernel**, or NTK {cite:p}`jacot2018`.
+# It depends on the weights. But when $\alpha$ is large they hardly move, so $K$ keeps the value that it had
+# at the start {cite:p}`chizat2019`.
 
 
 # %%
@@ -221,9 +235,9 @@ def kernel(
 #
 # $$ f(z) = \sum_i g_i\,K(z, x_i), \qquad \sum_j K(x_i, x_j)\,g_j = y_i. \tag{0.5} $$
 #
-# The equations have one solution as long as the matrix $K(x_i, x_j)$ is invertible, as it is for these points.
-# A predictor of this form is a **kernel machine**. We can compute it with no training at all, and compare it
-# with the network that we trained.
+# The equations have one solution as long as the matrix $K(x_i, x_j)$ is invertible, as it is for these
+# points. A predictor of this form is a **kernel machine**. We can compute it with no training at all, and
+# compare it with the network that we trained.
 
 # %%
 g = np.linalg.solve(kernel(x, x, theta_0, w_0), y)
@@ -238,7 +252,7 @@ apart = np.abs(by_descent - by_kernel).max() / np.abs(by_kernel - 1).max()
 # with it, and **that is what this book means by the lazy regime**.
 #
 # The book records each test as a *claim*: a statement, a measurement, and the range in which the
-# measurement must lie. The code gives the verdict.
+# measurement must lie. The code gives the verdict. A closing remark says why that range was chosen.
 
 # %%
 wide = start(400_000)
@@ -271,20 +285,21 @@ chapter.claims(
 #
 # $$ \frac1{2n}\sum_i r_i^2 + \frac\lambda H\sum_h\frac{w_h^2 + \lvert\theta_h\rvert^2}{2}. \tag{0.6} $$
 #
-# **First step: the squares become absolute values.** The ReLU has $\sigma(cu) = c\,\sigma(u)$ for any $c > 0$.
-# So if we multiply $\theta_h$ by $c$ and divide $w_h$ by $c$, the prediction stays the same. Only the penalty
-# changes, and it is least when the two have the same size:
+# **First step: the squares become absolute values.** The ReLU has $\sigma(cu) = c\,\sigma(u)$ for any
+# $c > 0$. So if we multiply $\theta_h$ by $c$ and divide $w_h$ by $c$, the prediction stays the same. Only
+# the penalty changes, and it is least when the two have the same size:
 #
 # $$ \min_c\ \frac{w_h^2/c^2 + c^2\lvert\theta_h\rvert^2}{2} = \lvert w_h\rvert\,\lvert\theta_h\rvert. $$
 #
 # Describe each neuron, then, by its unit direction $\hat\theta_h$ and a single weight
-# $a_h = w_h\lvert\theta_h\rvert/H$. The network is $f(x) = \sum_h a_h\,\sigma(\hat\theta_h\cdot x)$, and at any
-# minimum of Eq. 0.6 the loss is
+# $a_h = w_h\lvert\theta_h\rvert/H$. The network is $f(x) = \sum_h a_h\,\sigma(\hat\theta_h\cdot x)$, and at
+# any minimum of Eq. 0.6 the loss is
 #
 # $$ \frac1{2n}\sum_i r_i^2 + \lambda\sum_h\lvert a_h\rvert. \tag{0.7} $$
 #
 # The sum $\sum_h\lvert a_h\rvert$ is the $L^1$ norm of the weights. The book calls it the network's **norm**.
-# Any $a_h$ can be had from a $w_h$ and a $\theta_h$ of equal size, so the two losses have the same least value.
+# Any $a_h$ can be had from a $w_h$ and a $\theta_h$ of equal size, so the two losses have the same least
+# value.
 #
 # **Second step: an $L^1$ norm needs few neurons.** Suppose that a network uses more than $n$ directions.
 # Each gives a vector of $n$ responses to the training points, and more than $n$ such vectors cannot be
@@ -319,11 +334,18 @@ chapter.claims(
     [claim.equals(1, loss / least, 0.005, "Descent closes on it slowly.")]
 )
 
+# %% [markdown] tags=["edition"]
+# It finds the same function. The two losses agree, the two predictions lie on top of each other, and the
+# neurons have gathered on the lines of the atoms. They use both ends of each line, which makes six rays where
+# at most five atoms are needed. That is possible because opposite neurons have their kinks in the same
+# places, and can often trade weight at no cost in norm, as {doc}`Appendix B <b_sparse_minimizer>` shows.
+
 # %% [markdown]
-# As $\lambda$ goes to zero, the minimum of Eq. 0.7 fits the labels exactly, with the least norm that can.
-# For inputs on the ring, or on a sphere in more dimensions, **that network of least norm is what this book means by the feature regime**. It is not quite
-# the network that a small $\alpha$ gives, though both have few neurons; {doc}`Appendix G <g_gradient_descent>`
-# compares them. On images the book trains with a small $\alpha$.
+# As $\lambda$ goes to zero, the minimum of Eq. 0.7 fits the labels exactly, with the least norm that can. For
+# inputs on the ring, or on a sphere in more dimensions, **that network of least norm is what this book means
+# by the feature regime**. It is not quite the network that a small $\alpha$ gives, though both have few
+# neurons; {doc}`Appendix G <g_gradient_descent>` compares them. On images the book trains with a small
+# $\alpha$.
 #
 # ## What to take away
 #
@@ -339,8 +361,8 @@ chapter.claims(
 #
 # ## Problems
 #
-# **1.** Let the target be a single neuron, $y = \sigma(e\cdot x)$ with $e = (1, 0)$. Which regime should now predict better? Fit both
-# with the package, on the same training points.
+# **1.** Let the target be a single neuron, $y = \sigma(e\cdot x)$ with $e = (1, 0)$. Which regime should now
+# predict better? Fit both with the package, on the same training points.
 
 # %% tags=["hide-cell"]
 for name, fit in (("feature", lf.fit_min_norm), ("lazy", lf.fit_lazy)):
@@ -350,7 +372,8 @@ for name, fit in (("feature", lf.fit_min_norm), ("lazy", lf.fit_lazy)):
 
 # %% [markdown]
 # **2.** Freeze the directions $\theta_h$, and train only the $w_h$. Repeat the steps from Eq. 0.2 to Eq. 0.5.
-# Which kernel do you get, and does it still matter whether $\alpha$ is large? Check your answer against `lf.rfk`.
+# Which kernel do you get, and does it still matter whether $\alpha$ is large? Check your answer against
+# `lf.rfk`.
 #
 # **3.** The second step above fails if the penalty is $\sum_h a_h^2$. Find the sentence that fails. Then show
 # that under this penalty it always pays to split a neuron into two equal halves.

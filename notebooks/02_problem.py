@@ -12,6 +12,8 @@
 # all the networks that fit the data, the feature regime picks the one whose weights have the least sum of
 # absolute values, an $L^1$ norm. The lazy regime picks the one whose weights have changed by the least sum of
 # squares, an $L^2$ norm.
+#
+# From here on, equations that come from the paper keep its numbers, so they are not always in order.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -153,7 +155,7 @@ for nu_t, group in steps.explode(["distance", "square"]).groupby("nu_t"):
 claims = []
 for nu_t, measured in growth.items():
     text = rf"For $\nu_t = {nu_t:g}$, squared increments grow as the distance to the power $2\min(\nu_t, 1)$."
-    claim = Claim(f"increments-{nu_t:g}", "Eq. 2.2", text)
+    claim = Claim(f"increments-{nu_t:g}", "Eq. 2.2 and Fig. 2", text)
     printed = 2 * nu_t if nu_t > 1 else None
     claims.append(exponent_claim(claim, 2 * min(nu_t, 1), measured, printed))
 chapter.claims(claims)

@@ -281,7 +281,7 @@ for nu_t, colour in zip(smoothness, plots.shades(len(smoothness)), strict=True):
     plots.slope(right, curve, predicted_lead(d, nu_t), label=f"_Eq. 3.4, {label}")
 right.legend()
 alt = "A map of the lazy regime's predicted lead over dimension and smoothness, and measured error ratios against n."
-caption = "**Who wins.** The first panel colours the NTK's predicted lead in the exponent. It is zero in the pale region, and never negative. The second shows the measured ratio of the two errors at the map's black dots. Its dashed lines have the predicted slope, and their height is arbitrary."
+caption = "**Who wins.** The first panel colours the NTK's predicted lead in the exponent. It is zero on the ring and below the dashed boundary, and never negative. The second shows the measured ratio of the two errors at the map's black dots. Its dashed lines have the predicted slope, and their height is arbitrary."
 chapter.figure("map", [left, right], alt, caption)
 
 # %% tags=["hide-input"]
@@ -308,8 +308,8 @@ chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
 # On the rough target, with $\nu_t = 1$, the ratio is level and a little below one. On the smooth target, with
-# $\nu_t = 5$, it falls as $n$ grows. The claim there tests only that the lead is positive, and not that it
-# has the predicted size.
+# $\nu_t = 5$, it falls as $n$ grows. The claim there tests only that the lead is positive. At these sizes the
+# lead is 0.72, and its whole interval lies above the 0.5 that Eq. 3.4 predicts for large $n$.
 
 # %% [markdown]
 # So far we have tested only the difference between two exponents.

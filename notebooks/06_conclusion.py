@@ -57,7 +57,8 @@ chapter.require_memory(10 * directions * (max(sizes) + 1000), "directions", "siz
 # **On random Gaussian targets, Eq. 3.4 needs more points.** It fits the authors' own targets, at their sizes,
 # with one of the four cases left undecided. It also predicts a *crossover*: the regimes tie on rough targets,
 # and the NTK leads on smooth ones. When we give both regimes the same sizes, that crossover shows in three
-# dimensions. In five, most of the measured exponents still miss their predictions at $n = 512$.
+# dimensions, though two of the five targets there are undecided. In five dimensions, most of the measured
+# exponents still miss their predictions at $n = 512$.
 #
 # For the NTK we know that these misses come from too small an $n$. The {doc}`replica formula <f_replica>`,
 # which predicts a kernel's error at any $n$, matches our measurements and tends to Eq. 3.4 as $n$ grows. For
@@ -70,8 +71,8 @@ chapter.require_memory(10 * directions * (max(sizes) + 1000), "directions", "siz
 # which means that it has few distinct neurons. On the ring its predictor is a chain of arcs between kinks,
 # and its error is the sum of what each arc misses. In higher dimensions the paper assumes that a predictor
 # learns the target's low frequencies, and fills the high ones with noise. This assumption is called the
-# {doc}`spectral ansatz <e_spectral_bias>`, and actual predictors largely obey it. A few formulas along the way need
-# {doc}`corrections <errata>`, none of which changes an exponent of Eq. 3.4.
+# {doc}`spectral ansatz <e_spectral_bias>`, and actual predictors largely obey it. A few formulas along the
+# way need {doc}`corrections <errata>`, none of which changes an exponent of Eq. 3.4.
 #
 # **On images, the effect stands and the paper's explanation is open.** The feature regime has the larger
 # error on all three image sets, at every size that we ran. On CIFAR-10 its neurons become sparse, as they do
@@ -93,7 +94,7 @@ chapter.require_memory(10 * directions * (max(sizes) + 1000), "directions", "siz
 #   test proves too weak to settle the question, though on MNIST it counts against the explanation.
 # - In training, the neurons turn towards the same few directions, which we call a *collapse*. What does
 #   remove the gap is to {doc}`stop that collapse <13_collapse>`. Yet this makes the network *more* sensitive
-#   to deformations, unless the perturbed images are rescaled.
+#   to deformations, if the perturbed images are not rescaled. If they are, the change can go either way.
 # - Training a small {doc}`convolutional network <12_convolutions>` also makes it more sensitive to
 #   deformations, even where that training gives a lower error than the lazy regime does.
 #
@@ -245,7 +246,8 @@ chapter.claims(claims)
 # %% [markdown] tags=["edition"]
 # The blue curve of the feature regime stays above the NTK's, as the paper expects. At the largest size the
 # gap is 3.8 decades for $s = 10$, and 2.3 decades for $s = 30$. Both regimes also learn faster than with a
-# ReLU: for $s = 10$, their curves end more steeply than the dashed lines.
+# ReLU: for $s = 10$, their curves end more steeply than the dashed lines. We expected each curve to follow the
+# ReLU's power law at first, but the NTK's are steeper than that even between the two smallest sizes.
 
 # %% [markdown]
 # ## Where this departs from the paper

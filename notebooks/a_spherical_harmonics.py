@@ -3,8 +3,9 @@
 #
 # A function on a circle is a sum of waves, and the smoother it is, the faster its coefficients fall with the
 # frequency. On a sphere the waves are called *spherical harmonics*, and the frequency is called the *degree*.
-# Every exponent in the book comes from how fast the coefficients of a neuron or a {doc}`kernel <02_problem>`
-# fall with the degree. How fast is that, and what does it allow a network to learn?
+# On a smooth target, the exponents of Eq. 3.4 come from how fast the coefficients of a neuron or a
+# {doc}`kernel <02_problem>` fall with the degree. How fast is that, and what does it allow a network to
+# learn?
 
 # %% [markdown]
 # A function with a kink has coefficients that fall as a power of the degree. Giving the network more layers
@@ -447,8 +448,8 @@ chapter.claims([*claims, claim.equals(3, teacher_degrees, 0, grounds, printed=6)
 #
 # ## Problem
 #
-# In $d = 784$, how is the NTK's trace, $\sum_k \mathcal N_{k,d}\,\varphi_k = 1$, shared among the
-# low degrees, and how many points would it take to learn each?
+# In $d = 784$, how is the NTK's trace, $\sum_k \mathcal N_{k,d}\,\varphi_k = 1$, shared among the low
+# degrees, and how many points would it take to learn each? Count the harmonics, or *modes*, of each degree.
 
 # %% tags=["hide-cell"]
 modes = lf.multiplicity(range(5), 784)

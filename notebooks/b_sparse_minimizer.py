@@ -200,7 +200,8 @@ chapter.claims([claim.at_most(1e-7, largest_gap, grounds)])
 #
 # The code fits the constant target for each dimension and each $n$, and counts the atoms. It counts the
 # opposite directions $\theta$ and $-\theta$ as one atom, because weight can often move freely between the
-# two, as the next section shows.
+# two, as the next section shows. It also counts two neurons as one if they are active on just the same
+# training points.
 
 
 # %%
@@ -256,9 +257,10 @@ chapter.claims(claims)
 # equations. Here an atom is also free to turn, so it has more than one parameter to spend, and fewer than $n$
 # atoms are needed.
 #
-# In the second panel, the ratio $n_A/n$ is level on the ring, but it is still rising in the higher
-# dimensions. There the fitted exponent exceeds 1, so our stricter claim is refuted at these sizes. The rise
-# cannot go on for ever. The ratio can never pass 1, so it must level off at larger $n$.
+# In the second panel, the ratio $n_A/n$ levels off near 0.6 on the ring, but it is still rising in the higher
+# dimensions. There the fitted exponent exceeds 1 by more than the 10% allowed, so our stricter claim is
+# refuted at these sizes. The rise cannot go on for ever. The ratio can never pass 1, so it must level off at
+# larger $n$.
 
 # %% [markdown]
 # ## What is unique
@@ -341,7 +343,8 @@ chapter.claims([*claims, claim.at_most(0.01, distance, grounds)])
 #
 # The paper makes its argument on a grid of directions, and trains its networks by gradient descent. We solve
 # the problem directly, with every direction allowed. The solver stops at a finite tolerance, and one atom can
-# then appear as a few neurons that lie close together. So our counts of atoms err on the high side.
+# then appear as a few neurons that lie close together. Our count merges those that are active on the same
+# training points, but any others make it too high.
 #
 # ## Problem
 #

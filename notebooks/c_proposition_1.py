@@ -1,10 +1,11 @@
 # %% [markdown]
 # # C. Between the kinks
 #
-# On the ring, a predictor is a chain of smooth arcs that meet at *kinks*, where its slope jumps. There is a
-# kink near every training point, whether the network learns features or is {doc}`lazy <02_problem>`, with the
-# neural tangent kernel (NTK). The second derivative, or *curvature*, has a spike at each kink. What is the
-# curvature between the spikes? That decides how far each arc strays from the target.
+# On the ring, a predictor is a chain of smooth arcs that meet at *kinks*, where its slope jumps. The number
+# of kinks is proportional to the number of training points, whether the network learns features or is
+# {doc}`lazy <02_problem>`, with the neural tangent kernel (NTK). The second derivative, or *curvature*, has a
+# spike at each kink. What is the curvature between the spikes? That decides how far each arc strays from the
+# target.
 
 # %% [markdown]
 # The curvature with its spikes removed is called the *regular part*. Propositions 1 and 2 of
@@ -352,10 +353,12 @@ claims, grounds = [], "A limit in $k$ and $n$, so it gets 10% like an exponent."
 for regime, limit in {"feature": -1, "ntk": -5, "rfk": -2}.items():
     text = f"For {names[regime]}, $c = {limit}$ (measured at $k = {6 if regime == 'rfk' else max(frequencies)}$)."
     kind = "check" if regime == "feature" else "source"
-    claim = Claim(f"constant-c-{regime}", "Eq. C.4", text, kind=kind)
+    claim = Claim(
+        f"constant-c-{regime}", "Proposition 2 and Eq. C.4", text, kind=kind
+    )
     claims.append(claim.equals(limit, measured[regime], 0.1 * abs(limit), grounds))
 text = "The NTK's error is a chain of parabolas (share of it that they miss, at the largest $n$)."
-claim = Claim("parabolas", "Section 3", text, digits=2)
+claim = Claim("parabolas", "Section 3 and Fig. 3", text, digits=2)
 grounds = "A limit in $n$, so it gets 10% like an exponent."
 chapter.claims([*claims, claim.at_most(0.1, missed, grounds)])
 

@@ -9,7 +9,7 @@
 # %% [markdown] tags=["edition"]
 # It gives both. For a {doc}`lazy network <02_problem>` that learns a constant target with the neural tangent
 # kernel (NTK), the mean error at large $n$ is $\epsilon = \pi^4/(9n^4)$. The feature regime has the same
-# exponent. Its prefactor, which we can only measure, is about {glue:text}`ratio` times larger than the NTK's.
+# exponent. Its prefactor, which we can only measure, is about {glue:text}`ratio` times the NTK's.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -261,12 +261,13 @@ chapter.claims(claims)
 # the NTK follow the exponential distribution, which is a straight line on these axes. In the third, both
 # curves are nearly level. The NTK's lies close to $\pi^4/9$, and the feature regime's lies well above it.
 #
-# The feature regime's gaps have a *tail*, the part of the second panel with the longest gaps, that looks
-# exponential too. Their fifth moment still grows a little over these sizes. But it grows too slowly to move
-# the error's exponent away from 4 by more than the tolerance of 10%.
+# The feature regime's gaps are more alike than the NTK's. Its curve in the second panel starts above the
+# dashed line and ends below it, so both very short gaps and very long ones are rarer. The fifth moment of
+# these gaps still grows a little over our sizes. But it grows too slowly to move the error's exponent away
+# from 4 by more than the tolerance of 10%.
 
 # %% [markdown]
-# In the first panel, the shortest arcs can lie above the line. Eq. D.8 assumes that the miss is zero at both
+# In the first panel, a short arc can lie well above the line. Eq. D.8 assumes that the miss is zero at both
 # ends of an arc. That is exact at a training point, but the NTK misses the target very slightly at the
 # antipodes of the data. On a very short arc, that slight miss can exceed the parabola.
 #
@@ -336,6 +337,11 @@ for regime, name in names.items():
     claim = Claim(f"ring-rough-{regime}", "Appendix D", text)
     claims.append(exponent_claim(claim, 2 * nu_t, rough_exponents[regime]))
 chapter.claims(claims)
+
+# %% [markdown] tags=["edition"]
+# The RFK's exponent is 8.0 on evenly spaced points and 7.8 on random ones. Both are within 10% of 8, and far
+# from the 6 of the paper's text. On the rough target, with $\nu_t = 1$, both regimes have an exponent near
+# 1.9, and both intervals lie within 10% of the predicted 2.
 
 # %% [markdown]
 # ## Where this departs from the paper
