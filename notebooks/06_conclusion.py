@@ -246,8 +246,8 @@ chapter.claims(claims)
 # %% [markdown] tags=["edition"]
 # The blue curve of the feature regime stays above the NTK's, as the paper expects. At the largest size the
 # gap is 3.8 decades for $s = 10$, and 2.3 decades for $s = 30$. Both regimes also learn faster than with a
-# ReLU: for $s = 10$, their curves end more steeply than the dashed lines. We expected each curve to follow the
-# ReLU's power law at first, but the NTK's are steeper than that even between the two smallest sizes.
+# ReLU: for $s = 10$, their curves end more steeply than the dashed lines. We expected each curve to follow
+# the ReLU's power law at first, but the NTK's are steeper than that even between the two smallest sizes.
 
 # %% [markdown]
 # ## Where this departs from the paper
