@@ -55,6 +55,7 @@ def test_numbers_on_a_page():
     assert [number(v) for v in values] == ["0.0123", "1,230", "−1.23×10⁻⁷", "10.0", "0"]
     assert [short(v) for v in (2.5, 4, 100, 1e-7, 1.05)] == ["2.5", "4", "100", "1×10⁻⁷", "1.05"]
     assert with_interval(Estimate(0.5, -0.001, 1.001)) == "0.50 (0.00 to 1.00)"
+    assert with_interval(Estimate(1.3, 1.28, 1.32), 2) == "1.30 (1.28 to 1.32)"
 
 
 def test_mean_interval_is_students():

@@ -55,7 +55,8 @@ class Draws:
 
     Small training sets are cheap and noisy, so they get √(largest/n) times `seeds`, up to `boost`
     times. CIFAR-10 trains ten times slower beyond a thousand images, and there gets at most `slow`.
-    If `large` is given, it caps the sizes beyond 2,000, and those do not count as the largest.
+    If `large` is given, it caps the seeds beyond 2,000 images, and half of it CIFAR-10's there.
+    Those sizes then do not count as the largest.
     """
 
     seeds: int
@@ -70,7 +71,7 @@ class Draws:
         if self.slow and name == "cifar10" and n > 1000:
             count = min(self.seeds, self.slow)
         if self.large and n > _LARGE:
-            count = min(count, self.large)
+            count = min(count, max(2, self.large // 2) if name == "cifar10" else self.large)
         return count
 
 
