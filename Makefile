@@ -30,7 +30,7 @@ lab: .venv/.lab
 # The cells of one notebook must stay on one worker, hence loadscope.
 test: .venv/.test
 	$(MAKE) -j2 lint browser
-	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadscope
+	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadscope -m "not slow"
 
 lint: .venv/.test
 	$(RUN) ruff check .
@@ -38,6 +38,8 @@ lint: .venv/.test
 	$(RUN) mypy
 
 verify: .venv/.test
+	$(MAKE) browser
+	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadscope -m slow
 	$(RUN) pytest -q -n 2 --dist loadscope book
 
 references: .venv/.test

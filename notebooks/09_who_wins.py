@@ -45,7 +45,7 @@ chapter = page.Chapter(
     map_size=Integer(smoke=12, paper=256),
     ratios=page.Real(1e-3, 1e4, many=True, smoke=[1, 16]),
     bias_dims=Integer(3, 100, many=True, smoke=[3]),
-    seeds=Seeds(edition=10, paper=10),
+    seeds=Seeds(smoke=1, edition=10, paper=10),
     n_test=Integer(smoke=300),
 )
 chapter.require_solver_memory("map_size")

@@ -46,7 +46,7 @@ chapter = Chapter(
     globals(),
     datasets=Choice(("mnist", "fashion", "cifar10"), many=True),
     size=Integer(2, 25_000, smoke=16, paper=2500),
-    seeds=Seeds(edition=16, paper=20),
+    seeds=Seeds(smoke=1, edition=16, paper=20),
     n_test=Integer(10, 10_000, smoke=100, paper=5000),
     width=Integer(100, smoke=200),
     narrow_from=Integer(paper=10**7),

@@ -45,7 +45,7 @@ chapter = Chapter(
     globals(),
     datasets=Choice(("mnist", "fashion", "cifar10"), many=True),
     sizes=Integer(4, 20_000, many=True, smoke=[10], paper=[128, 512, 2048, 8192]),
-    seeds=Seeds(edition=12, paper=20),
+    seeds=Seeds(smoke=1, edition=12, paper=20),
     n_test=Integer(10, 10_000, smoke=50, paper=5000),
     width=Integer(4, 256, smoke=8, paper=32),
     starts=Integer(2, 64, smoke=2, paper=8),

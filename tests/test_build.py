@@ -92,6 +92,7 @@ def test_every_build_audits(book):
     assert f"{RUNS}/height-2.jsonl failed its audit" in lazyfeat(book, "build", succeeds=False)
 
 
+@pytest.mark.slow
 def test_fresh_reads_neither_the_published_runs_nor_the_store(book, store):
     edit(book / CHAPTER, "\npass", "\nraise ValueError(chapter._replay.tally)")
     shutil.rmtree(book / RUNS)
@@ -102,6 +103,7 @@ def test_fresh_reads_neither_the_published_runs_nor_the_store(book, store):
     assert "replayed=0, stored=0, computed=15" in output
 
 
+@pytest.mark.slow
 def test_a_harmless_edit_is_renewed_by_the_old_codes_bits(book):
     shift_results(book / RUNS / "height.jsonl", 1 + 1e-12)
     tiny_book.commit(book)
@@ -116,6 +118,7 @@ def test_a_harmless_edit_is_renewed_by_the_old_codes_bits(book):
     assert "15 published runs, and all agree" in lazyfeat(book, "audit")
 
 
+@pytest.mark.slow
 def test_a_change_of_one_bit_at_one_size_is_not_renewed(book):
     before = read_folder(book / RUNS)
     with open(book / SPHERE, "a") as file:
@@ -131,9 +134,13 @@ def test_a_change_of_one_bit_at_one_size_is_not_renewed(book):
     ("cell", "message"),
     [
         ("1 / 0", "tiny failed in cell 5 (notebooks/tiny.py, line 34): 1 / 0"),
-        ("import os; os._exit(1)", "lack of memory, in cell 5"),
+        pytest.param("import os; os._exit(1)", "lack of memory, in cell 5", marks=pytest.mark.slow),
         ("import warnings; warnings.warn('careful')", "tiny printed a warning"),
-        (f"print('x = 1', file=open('{SPHERE}', 'a'), flush=True)", "sphere.py was edited after"),
+        pytest.param(
+            f"print('x = 1', file=open('{SPHERE}', 'a'), flush=True)",
+            "sphere.py was edited after",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_a_failed_build_names_the_cause_and_changes_nothing(book, cell, message):
@@ -144,6 +151,7 @@ def test_a_failed_build_names_the_cause_and_changes_nothing(book, cell, message)
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_build_changes_nothing(book, interruption):
     before = output_files(book)
     edit(book / CHAPTER, "\npass", "\nimport time; open('started', 'w').close(); time.sleep(60)")

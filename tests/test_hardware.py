@@ -164,6 +164,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_equals_local_and_outlives_all_but_its_last_worker(cluster, store, monkeypatch):
     address, workers = cluster
     store = store.parent / "studies" / "mine"

@@ -114,6 +114,7 @@ def widest_gap_moment(n, power):
 
 
 @pytest.mark.parametrize("power", [5, 9])
+@pytest.mark.slow
 def test_wide_gaps_restore_the_coverage(power):
     rng = np.random.default_rng(0)
     draws = (lf.sample_wide_gaps(n, power, rng) for n in np.resize(SIZES, 600 * 10 * 4))

@@ -28,6 +28,7 @@ from lazyfeat.publishing.sphinx_extension.reference import public_names
 
 WIDE, NARROW = {"width": 1366, "height": 768}, {"width": 375, "height": 700}
 PAGES = sorted(path.stem for kind in ("md", "ipynb") for path in (ROOT / "book").glob(f"*.{kind}"))
+ONE_OF_EACH_KIND = ("index", "00_primer", "05_images", "errata", "functions", "sources")
 
 
 def lazyfeat(*words, cwd=None, env=None):
@@ -119,7 +120,13 @@ def check_page(page):
     return prose
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=() if name in ONE_OF_EACH_KIND else pytest.mark.slow)
+        for name in PAGES
+    ],
+)
 def test_page(site, visit, name):
     page = visit(site / f"{name}.html")
     if name in sources.chapter_names():
@@ -163,6 +170,7 @@ def test_every_claim_links_to_its_evidence(site, visit):
     )
 
 
+@pytest.mark.slow
 def test_the_scoreboard_filters(site, visit):
     records = json.loads(html(site.parents[2] / "book" / "claims.json"))
     page = visit(site / "scoreboard.html", "?finding=constant-exponents")
@@ -221,6 +229,7 @@ def test_the_slider_moves_by_keyboard_and_stands_still_without_scripts(
     still.close()
 
 
+@pytest.mark.slow
 def test_a_phone_can_open_the_chapter_list(site, visit):
     page = visit(site / "index.html")
     page.set_viewport_size(NARROW)
@@ -237,6 +246,7 @@ def test_the_contents_drawer_closes_after_a_tap(site, visit):
     assert page.locator("dialog[open]").count() == 0
 
 
+@pytest.mark.slow
 def test_search(site, visit):
     for query, wanted in {
         "Fig. 6": "05_images.html#",
@@ -269,6 +279,7 @@ def test_pdf(site, browser):
     assert "\\tag" not in whole and "Show the code" not in whole
 
 
+@pytest.mark.slow
 def test_a_lone_page_renders_with_a_repository_on_any_host(tmp_path, visit, monkeypatch):
     monkeypatch.setenv("LAZYFEAT_REPOSITORY", "https://example.org/owner/book")
     notebook = sources.read_executed("00_primer")

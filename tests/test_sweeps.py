@@ -135,6 +135,7 @@ def test_a_run_that_cannot_be_sent_to_workers_is_computed_here():
     assert lf.sweep(unsendable, 2).v.tolist() == [False, False]
 
 
+@pytest.mark.slow
 def test_waiting_workers_do_not_serve_a_modules_old_code(tmp_path, monkeypatch):
     folder = tmp_path / "my-packages"
     folder.mkdir()
@@ -176,6 +177,7 @@ def start_sweep(log: Path):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_resumes_and_leaves_no_workers(tmp_path, study):
     log = tmp_path / "log"
     first = start_sweep(log)
@@ -194,6 +196,7 @@ def test_a_killed_sweep_resumes_and_leaves_no_workers(tmp_path, study):
     assert f"{done}/30" in progress
 
 
+@pytest.mark.slow
 def test_two_sweeps_can_share_a_store(tmp_path, study):
     sweeps = [start_sweep(tmp_path / "log") for _ in range(2)]
     assert [int(sweep.communicate()[0]) for sweep in sweeps] == [8555, 8555]
