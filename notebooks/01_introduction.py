@@ -22,8 +22,9 @@ sizes = [32, 128, 512, 1250]  # training-set sizes n
 seeds = 5  # independent draws of the data and the initial weights
 boost = 1  # the smallest sizes get up to this many times the seeds
 slow_seeds = 10000  # CIFAR-10 gets at most this many beyond 1,000 images
+large_seeds = 5  # at most this many beyond 2,000 images; CIFAR-10 gets half
 pool = 10000  # training images of each set to draw from
-n_test = 2500  # test images for each draw, or as many as there are
+n_test = 2500  # test images for each draw, or n if that is more
 width = 1000  # hidden neurons H
 narrow_from = 512  # from this n on, a tenth of the width is used, to save time
 ensemble = 1  # networks averaged for each draw of the data
@@ -128,8 +129,9 @@ def errors(
 
 data = chapter.images(datasets, sizes, pool)
 protocol = lf.Protocol(width, narrow_from, ensemble)
-draws = Draws(seeds, max(sizes), boost, slow_seeds)
-runs = data.sweep(errors, draws, sizes, n_test, protocol=protocol)
+draws = Draws(seeds, max(sizes), boost, slow_seeds, large_seeds)
+tests = {n: max(n_test, n) for n in sizes}  # a small error takes many to measure
+runs = data.sweep_pairs(errors, draws, tests, protocol)
 for table in runs.values():
     table["difference"] = table.feature - table.ntk
 data
@@ -211,6 +213,56 @@ chapter.claims(claims)
 # %% [markdown] tags=["edition"]
 # Every interval lies above zero, so the lazy regime wins by both rules. On MNIST and CIFAR-10 the gap is
 # wider with a thousand training images than with a few dozen. On Fashion-MNIST it stays level.
+
+# %% [markdown]
+# ## Does the gap close?
+#
+# Both errors fall as the training set grows, so their difference may vanish. Then the puzzle would be one of
+# small training sets alone. We therefore test the difference at each set's largest size by itself.
+
+# %%
+largest = {name: table[table.n == table.n.max()] for name, table in runs.items()}
+at_end = {name: lf.mean_estimate(last.difference) for name, last in largest.items()}
+
+# %% tags=["hide-input", "chaotic"]
+claims = []
+for name, last in largest.items():
+    statement = f"On {data.title(name)} {loses} even at $n = {last.n.max()}$."
+    claim = Claim(f"lazy-beats-feature-end-{name}", stricter, statement, digits=2)
+    claims.append(claim.above(0, at_end[name], "In points, paired by draw."))
+chapter.claims(claims)
+
+# %% [markdown] tags=["edition"]
+# GAP_END
+
+# %% [markdown]
+# ## Is the narrow network wide enough?
+#
+# Training takes a time in proportion to the width, so from `narrow_from` images on we use a tenth of the
+# neurons. Could that handicap the feature regime? We check at the last size that has the full width, by
+# training a narrow network on the very same images. It passes if its error differs from the wide network's by
+# less than half of the gap that we are trying to measure.
+
+# %%
+widths = data.both_widths(errors, draws, tests, protocol)
+narrowing, wide_gap = {}, {}
+for name, (wide, narrow) in widths.items():
+    narrowing[name] = lf.mean_estimate(narrow.feature - wide.feature)
+    wide_gap[name] = np.mean(wide.feature - wide.ntk)
+
+# %% tags=["hide-input", "chaotic"]
+claims = []
+for name, (wide, _) in widths.items():
+    statement = f"On {data.title(name)} at $n = {wide.n.max()}$, {width // 10:,} neurons give the error of {width:,} (narrow minus wide)."
+    claim = Claim(f"narrow-error-{name}", "this book", statement, digits=2)
+    grounds = "Half of the wide network's gap to the lazy regime, in points."
+    claims.append(
+        claim.equals(0, narrowing[name], abs(wide_gap[name]) / 2, grounds)
+    )
+chapter.claims(claims)
+
+# %% [markdown] tags=["edition"]
+# NARROW_TEXT
 
 # %% [markdown]
 # ## Is the cheap training faithful?

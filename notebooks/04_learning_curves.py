@@ -22,6 +22,7 @@ sizes = [8, 16, 32, 64, 128, 256, 512, 1024]  # training-set sizes n
 ring_factor = 4  # on the ring, sizes go on doubling by up to this factor
 seeds = 10  # independent draws of the points
 lazy_seeds = 20  # independent draws for the kernels' exponents beyond the ring
+ntk_factor = 2  # for the NTK's exponent there, sizes go on by up to this factor
 n_test = 10000  # test points
 tol = None  # duality gap of the minimum-norm solver; None tightens it as n grows
 field_d = 5  # input dimension for the Gaussian targets
@@ -33,6 +34,8 @@ teacher_factor = 1  # on the authors' teachers, the network's sizes grow by this
 crossover_d = 3  # input dimension in which to look for the crossover
 crossover_sizes = [32, 64, 128, 256]  # its training-set sizes
 crossover_seeds = 4  # and its independent draws
+limit_sizes = [64, 128, 256]  # sizes for the last test, in that dimension
+limit_seeds = 3  # and its independent draws
 first_seed = 0  # the first of the seeds
 
 # %% tags=["hide-input"]
@@ -49,6 +52,7 @@ from lazyfeat.publishing.page import (
     with_interval,
 )
 
+FAR = [128, 256, 512, 1024]
 chapter = Chapter(
     "04_learning_curves",
     globals(),
@@ -57,6 +61,7 @@ chapter = Chapter(
     ring_factor=Integer(1, 1024, smoke=1),
     seeds=Seeds(),
     lazy_seeds=Seeds(edition=80, paper=80),
+    ntk_factor=Integer(1, 1024, smoke=1, edition=8, paper=8),
     n_test=Integer(smoke=500, paper=20_000),
     tol=Real(1e-11, 0.1, automatic=True, smoke=1e-8),
     field_d=Integer(2, 20),
@@ -70,8 +75,14 @@ chapter = Chapter(
     crossover_d=Integer(2, 20),
     crossover_sizes=Integer(many=True, smoke=[8, 16]),
     crossover_seeds=Seeds(edition=20, paper=20),
+    limit_sizes=Integer(many=True, smoke=[8, 16], edition=FAR, paper=FAR),
+    limit_seeds=Seeds(edition=12, paper=20),
 )
-chapter.require_solver_memory("sizes", "field_sizes", "crossover_sizes")
+chapter.require_solver_memory(
+    "sizes", "field_sizes", "crossover_sizes", "limit_sizes"
+)
+floats = (max(sizes + limit_sizes) * ntk_factor) ** 2
+chapter.require_memory(floats, "sizes", "limit_sizes", "ntk_factor")
 chapter.require_memory(3 * n_test * max(dims), "n_test")
 floats = 2 * (max(sizes) * ring_factor) ** 2 * (2 in dims)
 chapter.require_memory(floats, "sizes", "ring_factor")
@@ -193,7 +204,8 @@ chapter.figure("constant", panels, alt, caption, main=[1, len(panels)])
 # error to the feature regime's falls with just that exponent. So `lazy_lead` takes the ratio within each
 # draw, which removes the luck that the two share, and fits a line to it. Lastly, the kernels are cheap to
 # fit. Beyond the ring, we measure their own exponents on a separate set of draws, whose number is
-# `lazy_seeds`, over the same sizes.
+# `lazy_seeds`. Eq. 3.4 is about large $n$, so we follow the NTK further, to `ntk_factor` times the largest
+# size. The RFK cannot go so far, because rounding would swamp its error.
 
 
 # %%
@@ -211,13 +223,25 @@ def learn_lazily(d: int, seed: int, sizes: list, n_test: int) -> dict:
     return errors
 
 
+def follow_ntk(d: int, seed: int, sizes: list, n_test: int) -> dict:
+    x = lf.sample_sphere(max(sizes) + min(n_test, 2000), d, [seed, d])
+    guesses = lf.lazy_learning_curve(x, np.ones(len(x)), x[max(sizes) :], sizes)
+    return {"n": sizes, "ntk": np.mean((guesses - 1) ** 2, axis=1)}
+
+
 regimes = {"feature": "the feature regime", "ntk": "the NTK", "rfk": "the RFK"}
 exponents = {(d, r): lf.fit_exponent(runs[d], r) for d in dims for r in regimes}
 leads = {d: lazy_lead(runs[d]) for d in dims if d > 2}
+early, further = {}, doubled(sizes, ntk_factor)
 for d in leads:
     run = partial(learn_lazily, sizes=sizes, n_test=n_test)
     table = chapter.sweep(run, lazy_seeds, d=[d]).explode(["n", "ntk", "rfk"])
-    exponents |= {(d, r): lf.fit_exponent(table, r) for r in ("ntk", "rfk")}
+    early[d], exponents[d, "rfk"] = (
+        lf.fit_exponent(table, r) for r in ("ntk", "rfk")
+    )
+    run = partial(follow_ntk, sizes=further, n_test=n_test)
+    table = chapter.sweep(run, 2 * seeds, d=[d]).explode(["n", "ntk"])
+    exponents[d, "ntk"] = lf.fit_exponent(table, "ntk")
 
 # %% [markdown]
 # The claims below test whether the lead is positive, and whether each exponent is within 10% of its
@@ -236,6 +260,11 @@ for (d, regime), beta in exponents.items():
     claim = Claim(f"constant-{regime}-d{d}", source, text)
     claims.append(exponent_claim(claim, lf.predicted_exponent(regime, d), beta))
 chapter.claims(claims)
+for d, beta in early.items():
+    chapter.say(
+        f"In $d = {d}$ the NTK's exponent above is fitted up to $n = {max(further)}$. "
+        f"Up to $n = {max(sizes)}$ it is {with_interval(beta)}."
+    )
 d = max(dims)
 last = runs[d].groupby("n").mean().loc[max(sizes)]
 text = f"In d = {d}, with {max(sizes):,} points, the error of the feature regime is {number(last.feature / last.ntk, 2)} times that of the NTK."
@@ -620,6 +649,41 @@ chapter.claims(claims)
 #
 # The feature regime has no such formula. Like the NTK, it is too steep on the rough targets and too shallow
 # on the smoothest. That suggests the same cause, but does not show it.
+
+# %% [markdown]
+# ### Where the limit can be seen
+#
+# Gaussian targets are what Eq. 3.4 is stated for, so it deserves a test at sizes where it has a chance. That
+# calls for high degrees, and so for a low dimension and many points. In three dimensions a thousand points
+# reach about degree 45. We repeat the crossover's targets there, and take each regime as far as we can afford.
+# The feature regime stops at the last of the `limit_sizes`, and the NTK goes on by the factor `ntk_factor`.
+# These claims are the paper's own.
+
+# %%
+longest = doubled(limit_sizes, ntk_factor)
+run = partial(
+    learn_teachers, every_nu=field_smoothness, lazy_sizes=longest, n_test=n_test
+)
+table = chapter.sweep(run, limit_seeds, d=[crossover_d])
+in_limit = {
+    "feature": fields(field_smoothness, crossover_d, limit_sizes, limit_seeds),
+    "ntk": dict(list(table.explode(["nu_t", "n", "ntk"]).groupby("nu_t"))),
+}
+
+# %% tags=["hide-input"]
+claims = []
+for nu_t in field_smoothness:
+    for regime, tables in in_limit.items():
+        text = rf"With $\nu_t = {nu_t:g}$ in $d = {crossover_d}$, {regimes[regime]} has the exponent of Eq. 3.4 by $n = {tables[nu_t].n.max()}$."
+        claim = Claim(f"field-limit-{regime}-{nu_t:g}", "Eq. 3.4", text)
+        beta = lf.fit_exponent(tables[nu_t], regime)
+        claims.append(
+            exponent_claim(claim, theory(regime, crossover_d, nu_t), beta)
+        )
+chapter.claims(claims)
+
+# %% [markdown] tags=["edition"]
+# LIMIT_TEXT
 
 # %% [markdown]
 # ## Where this departs from the paper

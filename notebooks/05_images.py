@@ -20,6 +20,7 @@ sizes = [32, 128, 512, 1250]  # training-set sizes n, as in the introduction
 seeds = 5  # independent draws of the data and the initial weights
 boost = 1  # the smallest sizes get up to this many times the seeds
 slow_seeds = 10000  # CIFAR-10 gets at most this many beyond 1,000 images
+large_seeds = 5  # at most this many beyond 2,000 images; CIFAR-10 gets half
 pool = 10000  # training images of each set to draw from
 width = 1000  # hidden neurons H
 narrow_from = 512  # from this n on, a tenth of the width is used, to save time
@@ -233,8 +234,9 @@ def sensitivities(
 
 
 protocol = lf.Protocol(width, narrow_from, ensemble)
-draws = Draws(seeds, max(sizes), boost, slow_seeds)
-runs = data.sweep(sensitivities, draws, sizes, n_probe, protocol=protocol)
+draws = Draws(seeds, max(sizes), boost, slow_seeds, large_seeds)
+probes = dict.fromkeys(sizes, n_probe)
+runs = data.sweep_pairs(sensitivities, draws, probes, protocol)
 
 # %% [markdown]
 # The function that a single network learns depends on its random start, and that randomness could mask the
@@ -353,6 +355,20 @@ chapter.claims(
 # three sets, at every size that we ran.
 
 # %% [markdown]
+# The largest training sets get narrow networks. Does that change the ratio? As in the introduction, we train
+# both widths $H$ on the same images, at the last size that has the full width.
+
+# %%
+widths = data.both_widths(sensitivities, draws, probes, protocol)
+
+# %% tags=["hide-input", "chaotic"]
+del titles["code"]
+chapter.table(image_plots.width_rows(data, widths, titles, mean_ratio, width))
+
+# %% [markdown] tags=["edition"]
+# NARROW_TEXT
+
+# %% [markdown]
 # ## What decides the ordering
 #
 # The two readings differ in two ways: whether it is the raw image that is deformed, and whether the perturbed
@@ -396,8 +412,8 @@ def dissection(
     return result
 
 
-detail = sizes[-2:][0]
-parts = data.sweep(dissection, min(seeds, 6), [detail], n_probe, protocol=protocol)
+detail = sizes[:3][-1]
+parts = data.sweep_pairs(dissection, min(seeds, 6), {detail: n_probe}, protocol)
 
 # %% tags=["hide-input", "chaotic"]
 LABELS = {

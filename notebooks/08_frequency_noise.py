@@ -18,7 +18,7 @@ profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
 strengths = [0, 1, 2, 3]  # norms of the high-frequency noise, over the image's
 blocks = [1, 5, 9, 15]  # sides of the block of low frequencies that is replaced
 n_train = 2500  # training images for those two experiments
-sizes = [2500, 5000, 10000, 20000]  # training-set sizes n for the last test
+sizes = [2500, 5000, 10000, 20000]  # training-set sizes n for the dependence on n
 n_validation = 1000  # held-out training images, which choose the regulariser
 n_test = 3000  # test images
 ridges = [0.01, 0.1, 1]  # ridges to choose from, for inputs of unit norm
@@ -29,6 +29,11 @@ nt_width = 32  # neurons of the NT model
 epochs = 20  # passes of Adam over the training set
 seeds = 3  # independent draws for the two experiments
 size_seeds = 1  # independent draws for the dependence on n
+n_high = 5000  # training images for the last test of the high frequencies
+n_low = 5000  # and for the last test of the low ones
+last_held = 1000  # validation images in those tests; twice as many are for testing
+last_decays = [0.0001, 0.0003, 0.001, 0.003, 0.01]  # their weight decays
+last_seeds = 2  # independent draws for those tests
 first_seed = 0  # the first of the seeds
 
 # %% tags=["hide-input"]
@@ -41,6 +46,7 @@ from lazyfeat.publishing.page import (
     image_plots,
     number,
     plots,
+    with_interval,
 )
 
 all_sizes = [1250, 2500, 5000, 10_000, 20_000, 55_000]
@@ -67,9 +73,15 @@ chapter = Chapter(
     rf_width=Integer(smoke=64, paper=16384),
     nt_width=Integer(smoke=2),
     epochs=Integer(smoke=10, paper=200),
-    seeds=Seeds(edition=5, paper=5),
+    seeds=Seeds(smoke=1, edition=5, paper=5),
     size_seeds=Seeds(smoke=None, edition=6, paper=6),
+    n_high=Integer(10, 59_000, smoke=100, edition=50_000, paper=55_000),
+    n_low=Integer(10, 59_000, smoke=100, edition=20_000, paper=55_000),
+    last_held=Integer(10, 5000, smoke=100, edition=5000, paper=5000),
+    last_decays=Real(0, 10, many=True, smoke=[0.001], paper=all_decays),
+    last_seeds=Seeds(edition=4, paper=6),
 )
+chapter.require_memory(max(n_high, n_low) ** 2 / 3, "n_high", "n_low")
 linear = 3 * n_train * min(n_train, max(rf_width, 784 * nt_width))
 floats = max(max(sizes) ** 2 / 4, linear, n_train * rf_width, 5000 * width)
 chapter.require_memory(floats, "sizes", "n_train", "width", "rf_width", "nt_width")
@@ -103,8 +115,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, cg
 
 import lazyfeat as lf
+from lazyfeat.checks import require_memory
 
 
 def spoil(
@@ -416,6 +431,7 @@ if len(leads) == 2 and reachable == sizes:
     change = lf.mean_estimate(noisy - clean)
 
 # %% tags=["hide-input"]
+FETCH = "There are too few images. Fetch the full set with `lazyfeat data fashion`."
 axes = image_plots.lead_panel(image_plots.SIZE_LABEL, ylabel, scale="x")
 for (tau, lead), colour in zip(leads.items(), plots.shades(3), strict=False):
     points = dict(zip(reachable, map(lf.mean_estimate, lead.T), strict=True))
@@ -429,14 +445,13 @@ chapter.figure("growth", [axes], alt, caption)
 statement = (
     f"{titles['high']} favours the network over the NTK, at $n = {max(sizes)}$."
 )
-claim = Claim("frequency-high-large", sources["high"], statement, digits=2)
+source = f"{sources['high']}, at this book's $n$"
+claim = Claim("frequency-high-large", source, statement, digits=2)
 grounds = "The change of the lead at the most noise, paired by seed."
 if len(extremes) < 2:
     grounds = "It needs two strengths of noise."
 elif not change:
-    grounds = (
-        "There are too few images. Fetch the full set with `lazyfeat data fashion`."
-    )
+    grounds = FETCH
 chapter.claims([claim.above(0, change, grounds)])
 
 # %% [markdown] tags=["edition"]
@@ -444,8 +459,171 @@ chapter.claims([claim.above(0, change, grounds)])
 # meets the clean curve at the largest size. So the network does learn to ignore the noise, given enough
 # images.
 #
-# The authors use the whole training set, which is three times our largest size. The trend points towards
-# their effect there. But at our largest size the two curves cannot be told apart.
+# The authors use the whole training set, which is three times as large as that. The trend points towards
+# their effect there, so we had better look.
+
+# %% [markdown]
+# ## Near the authors' size
+#
+# The obstacle is the kernel. To fit it we must solve $(K + \lambda I)\,g = y$, where $K$ is the matrix of
+# kernel values between the $n$ training images and $\lambda$ is the ridge. At $n = 50{,}000$ that matrix would
+# take 20 GB, and factorising it would take $4\times10^{13}$ operations for each ridge.
+#
+# We get round both. The matrix is symmetric, so we keep only its lower half, in single precision, which takes
+# 5 GB. And we solve by *conjugate gradients*, a method that improves a guess step by step, and only ever
+# multiplies by the matrix. The function below stores that half as strips of a thousand rows, and returns a
+# function that does the multiplying.
+
+
+# %%
+def kernel_product(x: np.ndarray) -> Callable:
+    require_memory(len(x) ** 2 / 4, f"the kernel between {len(x)} images")
+    starts = range(0, len(x), 1000)
+    strips = [np.float32(lf.ntk(x[i : i + 1000], x[: i + 1000])) for i in starts]
+
+    def times(g: np.ndarray) -> np.ndarray:
+        g, product = np.float32(g), np.zeros(g.shape)
+        for i, strip in zip(starts, strips, strict=True):
+            product[i : i + 1000] += strip @ g[: i + 1000]
+            product[:i] += strip[:, :i].T @ g[i : i + 1000]
+        return product
+
+    return times
+
+
+# %% [markdown]
+# Conjugate gradients need few steps if the eigenvalues of the matrix are close together. Ours has some very
+# large ones. So we supply a rough inverse, called a *preconditioner*, that deals with those. It estimates the
+# leading eigenvectors of $K$ from at most 2,000 of its columns, and treats all the other eigenvalues as equal.
+# A rough inverse changes only the number of steps, and not the solution.
+#
+# We solve for every ridge and every class at once. The last lines check the result against the package's
+# direct solver, on a problem that is small enough for both.
+
+
+# %%
+def large_kernel(
+    x: np.ndarray, y: np.ndarray, held: np.ndarray, ridges: list
+) -> dict:
+    """For each ridge, the outputs of the NTK's predictor on `held`."""
+    labels, ridge = np.tile(y, len(ridges)), np.repeat(ridges, y.shape[1])
+    chosen = x[: min(2000, len(x) // 2)]
+    lower = linalg.cholesky(
+        lf.ntk(chosen, chosen) + 1e-6 * np.eye(len(chosen)), True
+    )
+    root = linalg.solve_triangular(lower, lf.ntk(chosen, x), lower=True)
+    large, rotation = np.linalg.eigh(root @ root.T)  # K is about root.T @ root
+    root = rotation.T @ root
+    rest = (np.sum(x**2) - large.sum()) / len(x) + ridge  # K has the trace Σ|x|²
+    times = kernel_product(x)
+
+    def matrix(g: np.ndarray) -> np.ndarray:
+        g = g.reshape(labels.shape)
+        return times(g) + ridge * g
+
+    def rough_inverse(g: np.ndarray) -> np.ndarray:
+        g = g.reshape(labels.shape)
+        return (g - root.T @ (root @ g / (large[:, None] + rest))) / rest
+
+    A, M = (
+        LinearOperator((labels.size, labels.size), product, dtype=float)
+        for product in (matrix, rough_inverse)
+    )
+    g, unfinished = cg(A, labels.ravel(), rtol=1e-3, maxiter=200, M=M)
+    if unfinished:
+        raise RuntimeError("the kernel's fit has not converged: use larger ridges")
+    pieces = np.split(held, range(1000, len(held), 1000))
+    outputs = np.vstack([lf.ntk(z, x) @ g.reshape(labels.shape) for z in pieces])
+    return dict(zip(ridges, np.hsplit(outputs, len(ridges)), strict=True))
+
+
+x, y, held, _ = prepare(embedded, "high", 1, 1100, first_seed, 100, 100)
+for ridge, outputs in large_kernel(x, y, held, [0.001, 1]).items():
+    direct = lf.lazy_learning_curve(x, y, held, [len(x)], ridge=ridge)[0]
+    assert np.linalg.norm(outputs - direct) < 0.01 * np.linalg.norm(direct)
+
+# %% [markdown]
+# Now both learners can be tuned at the full size. We repeat the two experiments with the network and the NTK
+# alone: the high frequencies at the two ends of their range, and the low frequencies at every block. The test
+# is the same as before. With more images both learners do best with less regularisation, so the kernel
+# chooses among ridges ten times smaller, and the network among a wider range of weight decays.
+
+
+# %%
+def at_scale(
+    images: lf.ImageSet,
+    kind: str,
+    amount: float,
+    n: int,
+    seed: int,
+    n_validation: int,
+    width: int,
+    trainings: list,
+    ridges: list,
+) -> dict:
+    x, y, held, classes = prepare(
+        images, kind, amount, n, seed, n_validation, 2 * n_validation
+    )
+    choose = partial(validated, classes=classes, n_validation=n_validation)
+    ridge, lazy = choose(large_kernel(x, y, held, ridges).get, ridges)
+    (decay, *_), net = choose(partial(network, x, y, held, seed, width), trainings)
+    accuracies = {"nn": 100 * net.mean(), "ntk": 100 * lazy.mean()}
+    return accuracies | {"ridge": ridge, "decay": decay}
+
+
+whole, full = chapter.images(["fashion"], [10], pool=60_000), {}
+on_whole = partial(
+    at_scale,
+    whole.found["fashion"],
+    n_validation=last_held,
+    width=width,
+    trainings=[(decay, epochs, 1e-3) for decay in last_decays],
+    ridges=[ridge / 10 for ridge in ridges],
+)
+for kind, n, values in (("low", n_low, blocks), ("high", n_high, extremes)):
+    if n + last_held <= whole.summary("fashion").train:
+        table = chapter.sweep(
+            on_whole, last_seeds, kind=[kind], amount=values, n=[n]
+        )
+        full[kind] = table.assign(lead=table.nn - table.ntk)
+
+# %% tags=["hide-input", "chaotic"]
+panels, claims, rows = [], [], []
+for kind, n in (("low", n_low), ("high", n_high)):
+    statement = f"{titles[kind]} favours the network over the NTK, at $n = {n}$."
+    claim = Claim(f"frequency-{kind}-full", sources[kind], statement, digits=2)
+    panels.append(image_plots.lead_panel(xlabels[kind], ylabel, titles[kind]))
+    if kind not in full:
+        claims.append(claim.not_run(FETCH))
+        continue
+    for size, table, colour in (
+        (n_train, runs[kind], plots.COLOURS["faint"]),
+        (n, full[kind], "k"),
+    ):
+        line = {"color": colour, "label": f"$n = {size}$"}
+        plots.band(panels[-1], table, "amount", "lead", **line)
+    panels[-1].legend()
+    grounds = "The change of the network's lead in points, paired by seed."
+    claims.append(claim.above(0, widening(full[kind]), grounds))
+    for amount, table in full[kind].groupby("amount"):
+        rows.append(
+            {
+                "noise": f"{xlabels[kind]} = {amount:g}",
+                "$n$": f"{n:,}",
+                "network (%)": f"{table.nn.mean():.1f}",
+                "NTK (%)": f"{table.ntk.mean():.1f}",
+                "lead (points)": with_interval(lf.mean_estimate(table.lead), 2),
+            }
+        )
+alt = "The network's lead over the NTK against the amount of each kind of noise, for a small and a large training set."
+caption = "**The network's lead on many images**, in black, after Fig. 3 and Fig. 2 of Ghorbani et al. The grey curves repeat the first experiment. The authors expect the curves to rise."
+chapter.figure("full", panels, alt, caption)
+if rows:
+    chapter.table(rows)
+chapter.claims(claims)
+
+# %% [markdown] tags=["edition"]
+# FULL_TEXT
 
 # %% [markdown]
 # ## Where this departs from the paper

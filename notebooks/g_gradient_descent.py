@@ -27,6 +27,10 @@ seeds = 4  # independent draws of the points and the initial weights
 ring_factor = 1  # the three solutions get this many times the seeds
 width_factor = 1  # the alpha-trick's curves get this many times the width
 steps_factor = 1  # and this many times the steps
+recipe_sizes = [16, 32, 64]  # training-set sizes n for the authors' recipes
+recipe_width = 500  # their hidden neurons
+recipe_steps = 10000  # their steps of Min-L1; the alpha-trick takes tenfold
+recipe_seeds = 3  # their independent draws
 first_seed = 0  # the first of the seeds
 
 # %% tags=["hide-input"]
@@ -63,8 +67,17 @@ chapter = Chapter(
     ring_factor=Integer(1, 1000, edition=12),
     width_factor=Integer(1, 1000, edition=50),
     steps_factor=Integer(1, 1000, edition=3),
+    recipe_sizes=Integer(
+        many=True,
+        smoke=[4, 8],
+        edition=[32, 64, 128, 256],
+        paper=[2**j for j in range(3, 11)],
+    ),
+    recipe_width=Integer(10, 10**6, smoke=40, edition=10_000, paper=10_000),
+    recipe_steps=Integer(100, 10**7, smoke=100, edition=10**5, paper=10**5),
+    recipe_seeds=Seeds(edition=5, paper=5),
 )
-chapter.require_solver_memory("sizes", "ring_sizes")
+chapter.require_solver_memory("sizes", "ring_sizes", "recipe_sizes")
 chapter.require_memory(
     400 * (width * width_factor + lazy_width), "width", "width_factor", "lazy_width"
 )
@@ -470,6 +483,101 @@ chapter.say(
 # The paper asks that the number of atoms grow no faster than a constant times $n$, and the mean count does
 # stay below $n$. But its fitted exponent is above 1. That is clearest on the ring, where the count has all
 # but reached $n$ at the largest size.
+
+# %% [markdown]
+# ## The authors' own recipes
+#
+# Every run so far was shorter or narrower than the authors'. In five dimensions their recipes are cheap
+# enough to follow in full. Both have 10,000 neurons. Min-L1 takes $10^5$ steps of plain descent, with the
+# penalty $\lambda = 10^{-4}$. The α-trick takes $10^6$ steps, with $\alpha = 10^{-50}$. These are the runs
+# behind the last panel of their Fig. 4, and behind the curves for $d = 5$ in their Fig. G.3.
+#
+# We train by each recipe, and fit the exact minimiser and the NTK to the same points. We also record the test
+# error after a tenth of the steps, to see whether it has settled. This time we count atoms just as the
+# authors do, and leave none out for being light.
+
+
+# %%
+def by_recipe(n: int, method: str, seed: int, width: int, steps: int) -> dict:
+    x, z = lf.sample_sphere(n, 5, [seed, 5, n]), lf.sample_sphere(5000, 5, seed)
+    steps *= 10 if method == "alpha" else 1
+    options = {"width": width, "penalty": 1e-4, "alpha": 1e-50}
+    f = train(x, method, seed, steps=steps, snapshots=[steps // 10], **options)
+    exact = lf.fit_min_norm(x, np.ones(n))(z)
+    return {
+        "error": error(f(z)),
+        "early": error(f.snapshots[steps // 10](z)),
+        "exact": error(exact),
+        "ntk": error(lf.fit_lazy(x, np.ones(n))(z)),
+        "distance": distance(f(z), exact),
+        "atoms": len(np.unique(f.directions @ x.T > 0, axis=0)),
+    }
+
+
+run = partial(by_recipe, width=recipe_width, steps=recipe_steps)
+followed = chapter.sweep(
+    run, recipe_seeds, n=recipe_sizes, method=["min-l1", "alpha"]
+)
+recipes = dict(list(followed.groupby("method", sort=False)))
+last = {method: runs[runs.n == runs.n.max()] for method, runs in recipes.items()}
+
+# %% tags=["hide-input", "chaotic"]
+NAMES = {"min-l1": "Min-L1", "alpha": "α-trick"}
+left = plots.panel(xlabel, r"test error $\epsilon$", "Learning curves", "xy")
+right = plots.panel(xlabel, "atoms $n_A$", "The authors' count", "xy")
+for (method, runs), colour in zip(recipes.items(), plots.shades(2), strict=True):
+    plots.band(left, runs, "n", "error", color=colour, label=NAMES[method])
+    plots.band(right, runs, "n", "atoms", color=colour, label=NAMES[method])
+plots.band(left, runs, "n", "exact", color="k", ls="--", marker="", label="exact")
+plots.band(left, runs, "n", "ntk", **plots.style("ntk"))
+right.plot(recipe_sizes, recipe_sizes, "k--", lw=1.1, label="$n_A = n$")
+left.legend()
+right.legend()
+alt = "The test error and the number of atoms against n, for Min-L1 and the alpha-trick in five dimensions."
+caption = f"**The authors' recipes in $d = 5$**, after Fig. 4 and Fig. G.3 of the paper. The networks have {recipe_width:,} neurons. Min-L1 takes {recipe_steps:,} steps, and the α-trick ten times as many. The exact minimiser and the NTK are fitted to the same points."
+chapter.figure("recipes", [left, right], alt, caption)
+largest = max(recipe_sizes)
+measures = {
+    "exponent of the error": lambda m: lf.fit_exponent(recipes[m], "error"),
+    "the exact minimiser's exponent": lambda m: lf.fit_exponent(
+        recipes[m], "exact"
+    ),
+    "exponent of the atoms": lambda m: lf.fit_growth(recipes[m], "atoms"),
+    f"atoms at $n = {largest}$": lambda m: lf.mean_estimate(last[m].atoms),
+    "error ÷ exact, there": lambda m: lf.ratio_estimate(
+        last[m].error, last[m].exact
+    ),
+    "distance to the exact one, there": lambda m: lf.mean_estimate(
+        last[m].distance
+    ),
+}
+chapter.table(
+    {"$d = 5$": label} | {NAMES[m]: with_interval(measure(m)) for m in NAMES}
+    for label, measure in measures.items()
+)
+descent, trick, paired = last["min-l1"], recipes["alpha"], "A ratio paired by draw."
+text = f"Trained by the authors' Min-L1 in $d = 5$, the network has a larger error than the NTK at $n = {largest}$."
+claim = Claim("recipe-lazy-wins", "Fig. 4", text)
+claims = [claim.above(1, lf.ratio_estimate(descent.error, descent.ntk), paired)]
+text = "Its test error settles long before training ends (the final error over that after a tenth of the steps)."
+claim = Claim("recipe-settles", "Appendix G", text)
+settled = lf.ratio_estimate(descent.error, descent.early)
+claims.append(claim.equals(1, settled, 0.1, "Within 10%, like an exponent."))
+text = f"With the authors' α-trick and their count, the atoms grow with exponent 1 in $n$, up to $n = {largest}$."
+claim = Claim("recipe-alpha-atoms", "Fig. G.3, at this book's $n$", text)
+claims.append(exponent_claim(claim, 1, lf.fit_growth(trick, "atoms")))
+text = f"Its error has the exponent of Eq. 3.4b, up to $n = {largest}$."
+claim = Claim("recipe-alpha-error", "Fig. G.3, at this book's $n$", text)
+beta = lf.predicted_exponent("feature", 5)
+claims.append(exponent_claim(claim, beta, lf.fit_exponent(trick, "error")))
+text = "It is sparse, with at most one atom for each training point (atoms over $n$, mean over the sizes)."
+claim = Claim("recipe-alpha-sparse", "Fig. G.3", text, digits=2)
+per_point = lf.mean_estimate((trick.atoms / trick.n).groupby(trick.seed).mean())
+claims.append(claim.at_most(1, per_point, "As many as Eq. 2.7 allows."))
+chapter.claims(claims)
+
+# %% [markdown] tags=["edition"]
+# RECIPE_TEXT
 
 # %% [markdown]
 # ## From feature to lazy

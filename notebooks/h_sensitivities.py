@@ -19,6 +19,7 @@ sizes = [32, 128, 512, 1250]  # training-set sizes n, as in the introduction
 seeds = 5  # independent draws of the data and the initial weights
 boost = 1  # the smallest sizes get up to this many times the seeds
 slow_seeds = 10000  # CIFAR-10 gets at most this many beyond 1,000 images
+large_seeds = 5  # at most this many beyond 2,000 images; CIFAR-10 gets half
 pool = 10000  # training images of each set to draw from
 width = 1000  # hidden neurons H
 narrow_from = 512  # from this n on, a tenth of the width is used, to save time
@@ -115,8 +116,10 @@ def sensitivities(
 
 data = chapter.images(datasets, sizes, pool)
 single = lf.Protocol(width, narrow_from, ensemble)
-draws = Draws(seeds, max(sizes), boost, slow_seeds)
-runs = data.sweep(sensitivities, draws, sizes, n_probe, protocol=single)
+draws = Draws(seeds, max(sizes), boost, slow_seeds, large_seeds)
+probes = dict.fromkeys(sizes, n_probe)
+runs = data.sweep_pairs(sensitivities, draws, probes, single)
+widths = data.both_widths(sensitivities, draws, probes, single)
 fashion, full = data.only("fashion"), lf.Protocol(width, ensemble=full_ensemble)
 wide = fashion.sweep(sensitivities, full_seeds, full_sizes, n_probe, protocol=full)
 data
