@@ -67,20 +67,29 @@ chapter.require_memory(2 * max(lazy_sizes) ** 2, "lazy_sizes")
 # %% [markdown]
 # ## The measurements
 #
-# In place of the deformation we put a shift by one pixel in a random direction, or standard normal
-# noise on the outermost frame of pixels. The predictors and the wide ensembles are those of
-# {doc}`the chapter on images <05_images>`. As there, we measure shifts on two readings, with and without
-# rescaling the perturbed image, and also with the noise sized for each image, as the authors' function does.
+# Eq. 5.1 divides a predictor's response to a deformation by its response to plain noise. We now put two other
+# changes in the place of the deformation. The first is a *translation*, or shift, of the whole image by one
+# pixel in a random direction. The second is standard normal noise on the *border*, the outermost frame of
+# pixels, where these images show little but background.
+#
+# The predictors are those of {doc}`the chapter on images <05_images>`, and so are the *wide ensembles*, which
+# average several networks. That chapter found two ways to read the paper. A perturbed image either goes
+# straight into the predictor (*not rescaled*), or is first scaled back to the length of the other images
+# (*rescaled*). We measure shifts on both readings. We also repeat the first with the *authors' settings*, in
+# which each image gets plain noise as long as its own shift.
 #
 # The paper finds $R_f = 1$ for the lazy regime under border noise, which means that the border matters to it as
 # much as any other pixels do. That seems natural, since the NTK treats all directions alike. But the
 # *predictor* is built from the training images $x_i$, which vary little on the border. In high dimension it is
-# nearly linear, $f(x) \approx w\cdot x$, with $w = \sum_i g_i x_i$. Noise on a pixel changes a linear predictor in
-# proportion to that pixel's weight, so
+# nearly linear, $f(x) \approx w\cdot x$. Its weights are $w = \sum_i g_i x_i$, where $g_i$ is the kernel
+# machine's coefficient of the image $x_i$. Noise on a pixel changes a linear predictor in proportion to that
+# pixel's weight, so
 #
 # $$
 # R_f = \frac{\text{mean of } w^2 \text{ over the border}}{\text{mean of } w^2 \text{ over all pixels}}.
 # $$
+#
+# The next cell measures $R_f$ in each of these ways, for both regimes, and computes this prediction too.
 
 # %%
 from functools import partial
@@ -119,7 +128,6 @@ single = lf.Protocol(width, narrow_from, ensemble)
 draws = Draws(seeds, max(sizes), boost, slow_seeds, large_seeds)
 probes = dict.fromkeys(sizes, n_probe)
 runs = data.sweep_pairs(sensitivities, draws, probes, single)
-widths = data.both_widths(sensitivities, draws, probes, single)
 fashion, full = data.only("fashion"), lf.Protocol(width, ensemble=full_ensemble)
 wide = fashion.sweep(sensitivities, full_seeds, full_sizes, n_probe, protocol=full)
 data
@@ -127,8 +135,10 @@ data
 # %% [markdown]
 # ## Translations
 #
-# We test the ratio of the sensitivities, feature over lazy, on the same training images. The paper's claim
-# is tested on the mean over the sizes, and either reading may bear it out. The stricter tests are the book's own.
+# We test the *ratio*, the feature regime's $R_f$ divided by the lazy regime's, on the same training images. A
+# ratio above 1 agrees with the paper. The paper speaks of its whole range of sizes, and does not say which
+# reading it used. So we test its claim on the geometric mean of the ratio over our sizes, and either reading
+# may bear it out. The stricter tests, of one reading at every size, are the book's own.
 
 # %%
 ratio = partial(lf.regime_ratio, over_sizes=lf.average_estimate)
@@ -187,8 +197,10 @@ chapter.table(image_plots.rows_by_size(data, runs, wide, titles, ratio))
 # %% [markdown]
 # ## Noise on the border
 #
-# Here we test the ratio again, without rescaling. The paper also gives a value for the lazy $R_f$ itself, so
-# we measure that on both readings. It needs no trained network, so it can go on to the authors' largest size.
+# For the border the paper expects the opposite order, a ratio below 1. We test that without rescaling.
+#
+# The paper also gives the value 1 for the lazy $R_f$ itself. That needs no trained network, so we measure it
+# separately, on both readings and over the authors' own range of sizes.
 
 
 # %%
@@ -256,6 +268,22 @@ chapter.claims(claims)
 # The table shows that both rescaling and more images bring the lazy $R_f$ towards 1. At the authors' largest
 # size, 10,000 images, it cannot be told from 1 on either reading. With a few hundred images or fewer it is about
 # 0.8 even with rescaling. So the mean over the sizes misses the paper's value, though narrowly.
+
+# %% [markdown]
+# ## Does the width matter?
+#
+# The largest training sets get narrow networks, to save time. To see whether that changes the ratios, we train
+# both widths $H$ on the same images, at the last size that has the full width.
+
+# %%
+widths = data.both_widths(sensitivities, draws, probes, single)
+
+# %% tags=["hide-input", "chaotic"]
+titles = {"shift": "shift", "variant": "shift, rescaled", "border": "border"}
+chapter.table(image_plots.width_rows(data, widths, titles, ratio, width))
+
+# %% [markdown] tags=["edition"]
+# NARROW_TEXT
 
 # %% [markdown]
 # ## Where this departs from the paper
