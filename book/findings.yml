@@ -9,7 +9,7 @@
 findings:
   - id: images-lazy-wins
     question: On images, does a network that learns features make more errors than its kernel machine?
-    sentence: On MNIST, Fashion-MNIST and CIFAR-10, a fully connected network that learns features makes more errors than its kernel machine, at every size from 32 to 1,250 images.
+    sentence: On MNIST, Fashion-MNIST and CIFAR-10, a fully connected network that learns features makes more errors than its kernel machine, at every size that we ran, from 32 to as many as 10,000 images.
     verdict: reproduced
     claims: [lazy-beats-feature]
     figure: 01_introduction images

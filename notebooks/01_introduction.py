@@ -11,9 +11,9 @@
 # chapter repeats their Fig. 1.
 
 # %% [markdown] tags=["edition"]
-# **Here it hurts.** On all three image sets, and at every size of training set that we ran, the feature
-# regime misclassifies more test images than the lazy one. The difference is between half a percentage point
-# and three points.
+# **Here it hurts.** On all three image sets, the feature regime misclassifies more test images than the lazy
+# one. That holds at every size of training set that we ran, from 32 images to 10,000, or to 6,250 on the
+# costliest set. The difference is between about half a percentage point and three points.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -211,8 +211,7 @@ for key, source, rule, measured in (
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# Every interval lies above zero, so the lazy regime wins by both rules. On MNIST and CIFAR-10 the gap is
-# wider with a thousand training images than with a few dozen. On Fashion-MNIST it stays level.
+# Every interval lies above zero, so the lazy regime wins by both rules.
 
 # %% [markdown]
 # ## Does the gap close?
@@ -233,7 +232,16 @@ for name, last in largest.items():
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# GAP_END
+# **The gap is still open at the end**, on all three sets. How it gets there differs from set to set, as the
+# table above shows.
+#
+# - On MNIST it peaks near 2 points, with about a thousand images, and is down to 0.9 with 10,000. But the
+#   errors themselves have fallen as well. In proportion, the network makes about 40% more errors than the
+#   kernel at both of those sizes.
+# - On Fashion-MNIST it stays near 0.6 points, and is 0.4 at the last size.
+# - On CIFAR-10 it grows, from under 1 point with 32 images to about 3 with 6,250.
+#
+# These runs cannot say what happens with many more images than the authors used.
 
 # %% [markdown]
 # ## Is the narrow network wide enough?
@@ -262,7 +270,9 @@ for name, (wide, _) in widths.items():
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# NARROW_TEXT
+# On all three sets, the narrow network's mean error is within a fifth of a point of the wide one's, and every
+# interval includes zero. So at 1,250 images the gap does not come from the width. We have not repeated this
+# check at the two largest sizes, where the wide networks are too costly.
 
 # %% [markdown]
 # ## Is the cheap training faithful?
@@ -375,10 +385,11 @@ for run in flows.itertuples():
 #
 # - The authors use 1,000 neurons, and training sets of up to $n = 10{,}000$ images. They make ten draws of
 #   the data, and for each they average ten networks with different initial weights. The `paper` profile of
-#   this chapter does the same. The book's published edition stops at a smaller $n$, and takes one network for
-#   each draw. One network is noisier than an average of ten, which could count against the feature regime.
-#   Problem 1 checks that.
-# - The published edition draws CIFAR-10 from its first 10,000 training images only.
+#   this chapter does the same. The book's published edition takes one network for each draw, and gives it 100
+#   neurons at the two largest sizes. One network is noisier than an average of ten, which could count against
+#   the feature regime. Problem 1 checks that.
+# - The published edition draws CIFAR-10 from its first 10,000 training images only, and stops there at
+#   $n = 6{,}250$.
 # - As in the paper, the lazy side uses the NTK of a ReLU network, although the trained network uses the
 #   softplus. The two activations differ only near zero, so they are alike at the size that the weights reach.
 #
