@@ -177,7 +177,7 @@ findings:
 
   - id: images-deformations
     question: Is the feature regime more sensitive to deformations of an image?
-    sentence: If perturbed images are rescaled, the feature regime is the more sensitive to deformations on all three sets. If they are not, the order reverses on Fashion-MNIST at 1,250 images. The paper does not say which it did.
+    sentence: If perturbed images are rescaled, the feature regime is the more sensitive to deformations on all three sets, on average over the sizes. With thousands of images from Fashion-MNIST or CIFAR-10 the difference fades, and without rescaling it reverses.
     verdict: mixed
     claims: [deformations-]
     figure: 05_images published
@@ -231,9 +231,12 @@ reasons:
   - claims: [descent-min-l1]
     verdict: refuted
     reason: Finite training time, and no refutation; with ten times the steps the distance is down to about the bound.
-  - claims: [deformations-fashion, deformations-code-fashion, deformations-full-fashion]
+  - claims: [deformations-fashion, deformations-mean-fashion, deformations-code-fashion, deformations-full-fashion]
     verdict: refuted
-    reason: At the largest size the order reverses. The network also responds more to plain noise, which $R_f$ divides by; with rescaled inputs the paper's order holds.
+    reason: From 1,250 images on, the order reverses. The network also responds more to plain noise, which $R_f$ divides by; with rescaled inputs the paper's order holds on average.
+  - claims: [deformations-cifar10, deformations-code-cifar10]
+    verdict: refuted
+    reason: The ratio falls at every step in $n$, and is below 1 at the largest size; we have not found why.
   - claims: [frequency-high-small]
     verdict: refuted
     reason: The network needs more images to find the useful directions; the authors use over twenty times as many.

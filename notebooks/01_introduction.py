@@ -235,9 +235,8 @@ chapter.claims(claims)
 # **The gap is still open at the end**, on all three sets. How it gets there differs from set to set, as the
 # table above shows.
 #
-# - On MNIST it peaks near 2 points, with about a thousand images, and is down to 0.9 with 10,000. But the
-#   errors themselves have fallen as well. In proportion, the network makes about 40% more errors than the
-#   kernel at both of those sizes.
+# - On MNIST it is 2 points with 1,250 images, and is down to 0.9 with 10,000. But the errors themselves have
+#   fallen as well. In proportion, the network makes about 40% more errors than the kernel at both sizes.
 # - On Fashion-MNIST it stays near 0.6 points, and is 0.4 at the last size.
 # - On CIFAR-10 it grows, from under 1 point with 32 images to about 3 with 6,250.
 #

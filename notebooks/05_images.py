@@ -8,10 +8,13 @@
 # diffeomorphism.
 
 # %% [markdown] tags=["edition"]
-# The first **holds**. The second depends on a detail that the paper does not give. Every image is scaled to
-# the same length, as a vector of pixels, and perturbing it changes that length. If we restore the length, the
-# network that learns features is **the more sensitive on all three image sets**. If we do not, the difference
-# fades with more training images, and reverses on Fashion-MNIST.
+# The first **holds**. The second holds **on average over the sizes of the training set**, on all three image
+# sets, given a detail that the paper leaves open. Every image is scaled to the same length, as a vector of
+# pixels, and perturbing it changes that length. We have to restore the length.
+#
+# With thousands of training images the evidence weakens. On Fashion-MNIST and CIFAR-10, the difference in
+# sensitivity then all but vanishes if we restore the length, and reverses if we do not. Yet the network still
+# makes more errors.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -311,15 +314,15 @@ chapter.claims(claims)
 # network does not matter, the stars should lie near the blue curve.
 
 # %% [markdown] tags=["edition"]
-# **Without rescaling, the difference shrinks at large $n$.** With up to 128 training images, the feature
-# regime is the more sensitive on all three sets. With 1,250, the ratio cannot be told from 1 on MNIST or
-# CIFAR-10. On Fashion-MNIST it is then below 1, so that the *lazy* predictor is the more sensitive. The wide
-# ensembles agree with the single networks, and the settings of the authors' function give the same reversal.
+# **Without rescaling, the order reverses at large $n$ on two of the sets.** With up to 128 training images,
+# the feature regime is the more sensitive on all three. On MNIST the ratio then sinks towards 1. On the other
+# two sets it falls below 1, so that the *lazy* predictor is the more sensitive. That has happened by 1,250
+# images on Fashion-MNIST, and by 6,250 on CIFAR-10. The wide ensembles agree with the single networks where
+# we have both, and the settings of the authors' function give the same reversals.
 #
-# This reversal matters for the paper's explanation, by which the more sensitive predictor should make more
-# errors. With 1,250 images of Fashion-MNIST, the feature regime still has
-# {doc}`the larger error <01_introduction>`. So there, on this reading, $R_f$ ranks the two predictors the
-# wrong way round.
+# This matters for the paper's explanation, by which the more sensitive predictor should make more errors. At
+# all of those sizes the feature regime still has {doc}`the larger error <01_introduction>`. So there, on this
+# reading, $R_f$ ranks the two predictors the wrong way round.
 
 # %% [markdown]
 # The table gives the ratio at each size, with its 95% interval, for each of the three ways of measuring. A
@@ -351,8 +354,13 @@ chapter.claims(
 )
 
 # %% [markdown] tags=["edition"]
-# **With rescaling, the paper's order holds throughout.** The blue curve lies above the orange one on all
-# three sets, at every size that we ran.
+# **With rescaling, the paper's order holds up to 1,250 images** on all three sets, and at every size on MNIST.
+# Beyond that the two curves come together on the other two sets. On Fashion-MNIST the ratio falls from about
+# 1.5 to about 1.1. On CIFAR-10, with 6,250 images, it cannot be told from 1.
+#
+# That last case is awkward for the paper's explanation. It has the largest mean gap in error of all that we
+# ran, about three points, and on neither reading is the network shown to be the more sensitive. But it rests
+# on four draws of one narrow network each, where the authors average ten wide ones.
 
 # %% [markdown]
 # The largest training sets get narrow networks. Does that change the ratio? As in the introduction, we train
@@ -366,7 +374,8 @@ del titles["code"]
 chapter.table(image_plots.width_rows(data, widths, titles, mean_ratio, width))
 
 # %% [markdown] tags=["edition"]
-# NARROW_TEXT
+# At this size it does not. On every set and on both readings, the two widths give ratios within 0.03 of each
+# other. That is much less than the ratios change from one size to the next at large $n$.
 
 # %% [markdown]
 # ## What decides the ordering
@@ -461,8 +470,8 @@ chapter.table(rows.values())
 # ## Where this departs from the paper
 #
 # - By default our feature regime is a single network, where the authors average several. Only the wide
-#   ensembles, the stars in the figures, are averages. Our default sizes also stop short of the authors', as
-#   in the introduction.
+#   ensembles, the stars in the figures, are averages. As in the introduction, the largest training sets get
+#   narrower networks than the authors', and CIFAR-10 stops short of their largest size.
 # - Even where the feature regime has both the larger $R_f$ and the larger error, that is only a correlation.
 #   Nothing in this chapter or in the paper shows that the extra sensitivity *causes* the extra error.
 #   {doc}`A later chapter <11_what_causes_the_gap>` tests that, by smoothing the predictor along deformations

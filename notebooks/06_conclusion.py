@@ -79,9 +79,10 @@ chapter.require_memory(10 * directions * (max(sizes) + 1000), "directions", "siz
 # on the sphere.
 #
 # The paper's explanation is that the feature regime is more sensitive than the lazy one to small smooth
-# deformations of an image. We find that it is, if each perturbed image is {doc}`rescaled <05_images>` to the
-# length of the others. If it is not rescaled, the difference fades with more training images, and reverses on
-# Fashion-MNIST. The paper does not say which it did.
+# deformations of an image. On average over the sizes we find that it is, if each perturbed image is
+# {doc}`rescaled <05_images>` to the length of the others. The paper does not say whether it did that. But with
+# thousands of images from Fashion-MNIST or CIFAR-10, little or none of that difference is left, and without
+# rescaling it reverses. The gap in error remains.
 #
 # ```{claims} lazy-beats-feature deformations-order
 # ```
