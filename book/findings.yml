@@ -237,6 +237,9 @@ reasons:
   - claims: [deformations-cifar10, deformations-code-cifar10]
     verdict: refuted
     reason: The ratio falls at every step in $n$, and is below 1 at the largest size; we have not found why.
+  - claims: [translations-fashion]
+    verdict: refuted
+    reason: Without rescaling the order reverses on large training sets, as it does for deformations; with rescaling it holds at every size.
   - claims: [frequency-high-small]
     verdict: refuted
     reason: The network needs more images to find the useful directions; the authors use over twenty times as many.
@@ -311,7 +314,7 @@ reasons:
     reason: The kernel responds far less to the border than to noise, though Fig. H.1 does not show MNIST.
   - claims: [border-lazy-fashion]
     verdict: refuted
-    reason: Without rescaling, the kernel responds less to the border than to noise.
+    reason: Without rescaling, the kernel responds less to the border than to noise, until it has thousands of images.
   - claims: [border-either-fashion]
     verdict: not reproduced
     reason: The value is about 0.8 with few images. At the authors' largest size it cannot be told from 1.

@@ -190,9 +190,9 @@ chapter.table(image_plots.rows_by_size(data, runs, wide, titles, ratio))
 # %% [markdown] tags=["edition"]
 # With rescaling, the feature regime is the more sensitive on both sets, at every size, as the paper says.
 #
-# Without rescaling, that still holds on MNIST. On Fashion-MNIST the two sensitivities are then within a tenth of
-# each other, with ensembles too. At the largest $n$ the order even leans the other way. That is no refutation,
-# because the worst of several sizes is bound to look bad by chance, and the claim's interval allows for that.
+# Without rescaling, that still holds on MNIST. On Fashion-MNIST the two regimes are then about level on small
+# training sets, with ensembles too. On larger ones the order reverses, most clearly at 6,250 images, where the
+# ratio is 0.84. Deformations {doc}`behaved in the same way <05_images>`.
 
 # %% [markdown]
 # ## Noise on the border
@@ -261,9 +261,10 @@ chapter.table(
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# Without rescaling, the lazy $R_f$ in the figure is well below 1 at every size. On Fashion-MNIST the linear part
-# accounts for most of it. On MNIST the border is almost always blank, so the linear part ignores it. What is left
-# there is probably the kernel's response to the mere length of the noise.
+# The blue curve lies below the orange one, as the paper says. But the lazy $R_f$ is well below 1 on small
+# training sets. On Fashion-MNIST it climbs towards 1 as $n$ grows, and the linear part accounts for most of it.
+# On MNIST the border is almost always blank, so the linear part ignores it. What is left there is probably the
+# kernel's response to the mere length of the noise.
 #
 # The table shows that both rescaling and more images bring the lazy $R_f$ towards 1. At the authors' largest
 # size, 10,000 images, it cannot be told from 1 on either reading. With a few hundred images or fewer it is about
@@ -283,7 +284,7 @@ titles = {"shift": "shift", "variant": "shift, rescaled", "border": "border"}
 chapter.table(image_plots.width_rows(data, widths, titles, ratio, width))
 
 # %% [markdown] tags=["edition"]
-# NARROW_TEXT
+# At this size it does not. Each ratio of the narrow networks lies well inside the interval of the wide ones.
 
 # %% [markdown]
 # ## Where this departs from the paper
