@@ -198,17 +198,17 @@ findings:
 
   - id: low-frequencies
     question: Does replacing an image's low frequencies favour the network?
-    sentence: Replacing the low frequencies of Fashion-MNIST favours the network over the NTK, by about two points.
-    verdict: supported
+    sentence: Replacing the low frequencies of Fashion-MNIST with noise favours the network over the NTK. With 20,000 images, it goes from a point behind to as much as seven ahead.
+    verdict: reproduced
     claims: [frequency-low]
-    figure: 08_frequency_noise leads
+    figure: 08_frequency_noise full
 
   - id: high-frequencies
-    question: Does noise in an image's high frequencies favour the network?
-    sentence: At 20,000 images, noise in the high frequencies favours neither the network nor the kernel by more than about a point. The authors use more; with fewer, it favours the kernel.
-    verdict: inconclusive
-    claims: [frequency-high-large]
-    figure: 08_frequency_noise growth
+    question: Given many images, does noise in their high frequencies favour the network?
+    sentence: With 50,000 images, noise in the high frequencies favours the network over the NTK, by about three points. With 2,500 it favours the kernel.
+    verdict: reproduced
+    claims: [frequency-high-full]
+    figure: 08_frequency_noise full
 
   - id: staircases
     question: In a large enough dimension, do the errors of random features and of kernels follow the staircases of the two theorems?
@@ -245,7 +245,7 @@ reasons:
     reason: The network needs more images to find the useful directions; the authors use over twenty times as many.
   - claims: [frequency-high-large]
     verdict: inconclusive
-    reason: The two curves meet at about this size, so it takes a larger $n$ to decide, and not more seeds.
+    reason: The two curves meet at about this size. With 50,000 images the noise does favour the network.
   - claims: [plateau-flat]
     verdict: refuted
     reason: The plateaus are a limit of large $d$; at ours the steps are too close together to leave one flat.

@@ -7,11 +7,12 @@
 # spoil it in two ways on Fashion-MNIST, a set of small pictures of clothes, and so do we.
 
 # %% [markdown] tags=["edition"]
-# **Replacing the low frequencies with noise favours the network**, as they expect. Adding noise to the high
-# frequencies does **the opposite** on small training sets: it favours the kernel. That reversal fades with
-# more training images, and is gone at 20,000, our largest size. There the network's accuracy still trails the
-# NTK's by about one percentage point, with or without the noise. Our runs do not decide whether the noise
-# would favour the network on more images.
+# **Both kinds of noise favour the network, given enough images.** On clean images, the network's accuracy
+# trails the NTK's by one to two percentage points. Replace the low frequencies with noise, and it leads by up
+# to seven. Add noise to the high frequencies, and with 50,000 training images it leads by about two.
+#
+# That second effect needs the large training set. With 2,500 images the same noise does **the opposite**, and
+# favours the kernel.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -329,7 +330,7 @@ for kind, key in (("low", "frequency-low"), ("high", "frequency-high-small")):
     claims.append(claim.above(0, widening(runs[kind]), grounds))
 alt = "The network's lead over the NTK against the amount of each kind of noise."
 caption = f"**The network's lead over the NTK**, with {n_train:,} training images. The lead is the difference of their test accuracies, in percentage points. In each panel the noise grows to the right, and the authors expect the curve to rise."
-chapter.figure("leads", panels, alt, caption, main=[1, 2])
+chapter.figure("leads", panels, alt, caption)
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
@@ -438,7 +439,7 @@ for (tau, lead), colour in zip(leads.items(), plots.shades(3), strict=False):
     plots.estimates(
         axes, points, color=colour, marker="o", ls="-", label=rf"$\tau = {tau:g}$"
     )
-    axes.legend()
+    axes.legend(loc="lower right")
 alt = "The network's lead over the NTK against the number of training images, under the least and the most high-frequency noise."
 caption = "**The network's lead as the training set grows**, under the least and the most high-frequency noise. The authors' effect would put the curve with more noise above the other. Bars are 95% intervals over seeds."
 chapter.figure("growth", [axes], alt, caption)
@@ -616,21 +617,30 @@ for kind, n in (("low", n_low), ("high", n_high)):
             }
         )
 alt = "The network's lead over the NTK against the amount of each kind of noise, for a small and a large training set."
-caption = "**The network's lead on many images**, in black, after Fig. 3 and Fig. 2 of Ghorbani et al. The grey curves repeat the first experiment. The authors expect the curves to rise."
-chapter.figure("full", panels, alt, caption)
+caption = "**The network's lead on many images**, in black, after Fig. 3 and Fig. 2 of Ghorbani et al. The lead is the network's test accuracy minus the NTK's. The grey curves are for a small training set. The noise grows to the right, and the authors expect the curves to rise."
+chapter.figure("full", panels, alt, caption, main=[1, 2])
 if rows:
     chapter.table(rows)
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# FULL_TEXT
+# **Near the authors' size, both of their effects appear.** On clean images the NTK is ahead, by a point or a
+# little more. As more of the low frequencies are replaced, the network catches up and passes it, and it leads
+# by about seven points at the largest block. Under the strongest high-frequency noise it leads by nearly two.
+#
+# In the second panel, the black curve rises where the grey one falls. So the same noise helps the kernel on a
+# small training set, and helps the network on a large one. Had we stopped at a few thousand images, we would
+# have wrongly reported that the authors' Fig. 2 fails.
 
 # %% [markdown]
 # ## Where this departs from the paper
 #
-# The authors train on the whole set, and the default sizes here are far smaller. The `paper` profile takes
-# the whole set, less 5,000 images for validation, and gives the network 4,096 neurons. It stops at 16,384
-# neurons for RF and 32 for NT, so both remain small models.
+# - The authors train on the whole set. The published edition comes near that only in its last test, and only
+#   for the network and the NTK. It has 50,000 images at the two ends of the high-frequency noise, and 20,000
+#   for the low frequencies.
+# - Its network has only 256 neurons, and trains for a short time. A larger one might close the gap on clean
+#   images. The `paper` profile gives it 4,096 neurons, and the whole set less 5,000 images for validation.
+# - Even that profile stops at 16,384 neurons for RF and 32 for NT, so both remain small models.
 #
 # ## Problems
 #
