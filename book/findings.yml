@@ -18,7 +18,7 @@ findings:
   - id: constant-exponents
     question: On a constant target on the sphere, do the errors fall at the rates of Eq. 3.4?
     sentence: On a constant target on the sphere, the errors fall with more data at the predicted rates, to within 10%. In three dimensions or more, learning features is the slower way.
-    verdict: mostly reproduced
+    verdict: reproduced
     claims: [constant-feature, constant-ntk, constant-rfk]
     figure: 04_learning_curves constant
     headline: true
@@ -118,6 +118,13 @@ findings:
     verdict: mostly reproduced
     claims: [teacher-curve]
     figure: 04_learning_curves teachers
+
+  - id: field-exponents
+    question: Given enough points, does Eq. 3.4 give the exponents on Gaussian targets in three dimensions?
+    sentence: On five Gaussian targets in three dimensions, all ten estimated exponents are within 10% of Eq. 3.4. Three of the feature regime's intervals reach past that edge.
+    verdict: mostly reproduced
+    claims: [field-limit]
+    figure: 04_learning_curves gaussian
 
   - id: gaussian-exponents
     question: Over equal sizes, does the NTK overtake the feature regime as a random target gets smoother?
@@ -294,9 +301,6 @@ reasons:
   - claims: [gaussian-ntk]
     verdict: refuted
     reason: These sizes are short of the limit; the replica formula follows the slope at larger ones, and tends to Eq. 3.4.
-  - claims: [constant-ntk-d5]
-    verdict: inconclusive
-    reason: The slope is steeper at these sizes than in the limit, and sits on the edge of the 10%. It takes a larger $n$ to decide.
   - claims: [gaussian-feature]
     verdict: refuted
     reason: Finite size is the likely cause, but we have no test of that for the feature regime.

@@ -48,8 +48,7 @@ chapter.require_memory(10 * directions * (max(sizes) + 1000), "directions", "siz
 #
 # **On the constant target, Eq. 3.4 stands.** Every {doc}`measured exponent <04_learning_curves>` is within
 # 10% of its prediction. In more than two dimensions the lazy regime has the larger exponent, so it pulls
-# ahead as $n$ grows. One of the 95% intervals reaches past the 10%. It is that of the NTK in five dimensions,
-# which is narrow and lies above the prediction.
+# ahead as $n$ grows.
 #
 # ```{claims} constant-feature constant-ntk constant-rfk constant-lazy-wins
 # ```
@@ -62,9 +61,11 @@ chapter.require_memory(10 * directions * (max(sizes) + 1000), "directions", "siz
 #
 # For the NTK we know that these misses come from too small an $n$. The {doc}`replica formula <f_replica>`,
 # which predicts a kernel's error at any $n$, matches our measurements and tends to Eq. 3.4 as $n$ grows. For
-# the feature regime we have no such test.
+# the feature regime we have no such formula. But in three dimensions, with a thousand points or more, the
+# estimates for both regimes are within 10% of Eq. 3.4 on all five targets. Three of those ten intervals still
+# reach past the 10%.
 #
-# ```{claims} teacher-curve crossover- gaussian-
+# ```{claims} teacher-curve field-limit crossover- gaussian-
 # ```
 #
 # **The reasoning behind Eq. 3.4 stands.** We checked three of its steps. The network of least norm is sparse,
