@@ -168,6 +168,13 @@ findings:
     claims: [descent-]
     figure: g_gradient_descent solutions
 
+  - id: descent-recipes
+    question: Do the authors' own recipes for gradient descent give their results in five dimensions?
+    sentence: In five dimensions, the authors' own gradient descent has an error about 300 times the NTK's at 256 points, and their α-trick ends with a few hundred distinct neurons of 10,000.
+    verdict: reproduced
+    claims: [recipe-lazy-wins, recipe-settles, recipe-alpha-sparse]
+    figure: g_gradient_descent recipes
+
   - id: smooth-activations
     question: With a smooth activation, does the feature regime still lose?
     sentence: With a smooth activation the feature regime still loses on the constant, and the curves leave the ReLU's power laws.

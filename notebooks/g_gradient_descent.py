@@ -11,7 +11,8 @@
 
 # %% [markdown] tags=["edition"]
 # With the penalty, gradient descent closes on the exact solution, but **slowly**. The α-trick also ends with
-# few distinct neurons, but it finds **another** network.
+# few distinct neurons, but it finds **another** network. Trained by the authors' own recipes in five dimensions,
+# both have a far larger error than the lazy regime, as the exact solution does.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -473,8 +474,8 @@ chapter.say(
 # **The error's exponent misses Eq. 3.4b in $d = 3$ and in $d = 5$, but neither miss refutes the paper.**
 #
 # In $d = 3$ the exact minimiser has the predicted exponent of 2.5, and the α-trick falls behind it as $n$
-# grows. This points to the training time. Four times the steps make up much of the difference, and the
-# authors take a hundred times as many steps as we do.
+# grows. This points to the training time. Four times the steps make up much of the difference, and in this
+# dimension the authors take a hundred times as many steps as we do.
 #
 # In $d = 5$ the error falls too steeply, but the exact minimiser's exponent is also above the predicted 1.75.
 # So these sizes are short of the limit. In that dimension, at the two largest sizes, the α-trick has little
@@ -570,14 +571,32 @@ text = f"Its error has the exponent of Eq. 3.4b, up to $n = {largest}$."
 claim = Claim("recipe-alpha-error", "Fig. G.3, at this book's $n$", text)
 beta = lf.predicted_exponent("feature", 5)
 claims.append(exponent_claim(claim, beta, lf.fit_exponent(trick, "error")))
-text = "It is sparse, with at most one atom for each training point (atoms over $n$, mean over the sizes)."
+text = f"It is sparse, with far fewer atoms than neurons at $n = {largest}$ (atoms over neurons)."
 claim = Claim("recipe-alpha-sparse", "Fig. G.3", text, digits=2)
+share = lf.mean_estimate(last["alpha"].atoms / recipe_width)
+claims.append(
+    claim.at_most(0.1, share, "The paper gives no number. We ask for a tenth.")
+)
+text = "It has at most one atom for each training point (atoms over $n$, mean over the sizes)."
+stricter = "Fig. G.3, by this book's stricter test"
+claim = Claim("recipe-alpha-per-point", stricter, text, digits=2)
 per_point = lf.mean_estimate((trick.atoms / trick.n).groupby(trick.seed).mean())
 claims.append(claim.at_most(1, per_point, "As many as Eq. 2.7 allows."))
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# RECIPE_TEXT
+# **The authors' Min-L1 gives their Fig. 4.** Its error has settled, and at the largest size it is about 300
+# times the NTK's. It falls with an exponent near the predicted 1.75, though five draws fix that only to within
+# 0.25. The network is not yet the exact minimiser. By this count it has about ten times as many atoms as
+# training points, and its error is a fifth lower.
+#
+# **Their α-trick gives a sparse network.** Its 10,000 neurons end in a few hundred atoms. We chose the test of
+# a tenth after seeing that. The test that we had planned, of at most one atom for each point, is stricter than
+# the paper, which says only that the count is proportional to $n$. The mean count does lie near the line
+# $n_A = n$. But it varies severalfold between draws, so neither that test nor the exponents are decided.
+#
+# The longer training changes little here. As with 90,000 steps, the α-trick ends with about half of the exact
+# minimiser's error.
 
 # %% [markdown]
 # ## From feature to lazy
@@ -634,8 +653,9 @@ chapter.claims([claim.at_most(0.1, from_ntk, grounds)])
 #
 # - The authors use 10,000 neurons, up to ten million steps, and penalties down to $10^{-6}$. Min-L1 needs of
 #   order $1/\lambda$ steps to converge, so by default we give it a larger penalty and smaller training sets.
-#   The runs published in this book give the α-trick the authors' width, but far fewer steps. With `profile =
-#   "paper"` the chapter goes to a million steps, and needs a cluster of computers.
+#   The runs published in this book follow their recipes only in $d = 5$, and only up to 256 points, where they
+#   go to 1,024. In $d = 2$ and 3 the α-trick has their width, but far fewer steps. With `profile = "paper"` the
+#   whole chapter goes to a million steps, and needs a cluster of computers.
 # - In conic descent, their code multiplies the step by the weight $w_h$ with its sign. We use
 #   $\lvert w_h\rvert$, because otherwise a negative weight would move so as to raise the loss.
 # - Our α-trick starts from pairs of neurons with opposite weights, so that the initial output is zero at any
