@@ -687,8 +687,8 @@ chapter.claims(claims)
 # %% [markdown] tags=["edition"]
 # **The NTK has the exponent of Eq. 3.4 on all five targets.** So does the feature regime on the two roughest,
 # where the regimes are predicted to tie. On the three smoother targets the feature regime stops improving, as
-# predicted: its exponent stays near 2.3, while the NTK's is 3. That is a little under the predicted ceiling of
-# 2.5. The three intervals each reach just below the allowed 2.25, so those claims are undecided.
+# predicted. Its exponent stays near 2.3, which is well below the NTK's 3, and a little below its own predicted
+# ceiling of 2.5. The three intervals each reach just past the allowed 2.25, so those claims are undecided.
 
 # %% [markdown]
 # ## Where this departs from the paper

@@ -8,9 +8,10 @@
 # diffeomorphism.
 
 # %% [markdown] tags=["edition"]
-# The first **holds**. The second holds **on average over the sizes of the training set**, on all three image
-# sets, given a detail that the paper leaves open. Every image is scaled to the same length, as a vector of
-# pixels, and perturbing it changes that length. We have to restore the length.
+# The first **holds**. The second depends on a detail that the paper does not give. Every image is scaled to
+# the same length, as a vector of pixels, and perturbing it changes that length. If we restore the length, the
+# network that learns features is **the more sensitive on all three image sets**, on average over the sizes of
+# the training set.
 #
 # With thousands of training images the evidence weakens. On Fashion-MNIST and CIFAR-10, the difference in
 # sensitivity then all but vanishes if we restore the length, and reverses if we do not. Yet the network still

@@ -585,8 +585,8 @@ claims.append(claim.at_most(1, per_point, "As many as Eq. 2.7 allows."))
 chapter.claims(claims)
 
 # %% [markdown] tags=["edition"]
-# **The authors' Min-L1 gives their Fig. 4.** Its error has settled, and at the largest size it is about 300
-# times the NTK's. It falls with an exponent near the predicted 1.75, though five draws fix that only to within
+# **The authors' Min-L1 agrees with their Fig. 4.** Its error has settled, and at the largest size it is about
+# 300 times the NTK's. It falls with an exponent near the predicted 1.75, though five draws fix that only to within
 # 0.25. The network is not yet the exact minimiser. By this count it has about ten times as many atoms as
 # training points, and its error is a fifth lower.
 #
