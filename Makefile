@@ -47,7 +47,7 @@ references: .venv/.test
 
 # The pages' tests and the PDF need Chromium: the system's if there is one, or else Playwright's.
 browser:
-	@.venv/bin/python -c 'from lazyfeat.publishing.site import pdf; exit(not pdf.system_chromium())' \
+	@.venv/bin/python -c 'from lazyfeat_build.site import pdf; exit(not pdf.system_chromium())' \
 	  || { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
 	  || $(RUN) playwright install chromium
 

@@ -2,7 +2,7 @@ title: When does learning features help?
 author: the lazyfeat developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, benchmarks, docs, lazyfeat, notebooks, tests, README.md]
+exclude_patterns: [".*", _build, benchmarks, docs, lazyfeat, lazyfeat_build, notebooks, tests, README.md]
 
 # papermill executes the chapters. Jupyter Book's own cache would miss changes in the package.
 execute:
@@ -17,7 +17,7 @@ launch_buttons:
   notebook_interface: ""
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, lazyfeat.publishing.sphinx_extension.plugin]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, lazyfeat_build.sphinx_extension.plugin]
   config:
     bibtex_reference_style: author_year
     bibtex_default_style: plain

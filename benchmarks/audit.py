@@ -3,11 +3,11 @@
 python benchmarks/audit.py
 """
 
-from lazyfeat.publishing.executing.audit import read_edition
-from lazyfeat.publishing.sources import chapter_names
-from lazyfeat.runs import noise
 from lazyfeat.runs.outcome import Outcome
 from lazyfeat.runs.published import Sweep
+from lazyfeat_build.executing import noise
+from lazyfeat_build.executing.audit import read_edition
+from lazyfeat_build.sources import chapter_names
 
 
 def with_regimes_swapped(result: dict) -> dict:

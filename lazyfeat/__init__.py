@@ -69,13 +69,13 @@ from lazyfeat.tables.datasets import read_dataset
 
 if TYPE_CHECKING:
     from lazyfeat.comparison.report import write_report
-    from lazyfeat.experiments.patch_networks import PatchNetwork, fit_patch_network, shrink_images
     from lazyfeat.learners.estimators import (
         FeatureClassifier,
         FeatureRegressor,
         LazyClassifier,
         LazyRegressor,
     )
+    from lazyfeat.learners.patch_networks import PatchNetwork, fit_patch_network, shrink_images
 
 __all__ = [
     "ConvergenceWarning",
@@ -174,7 +174,7 @@ __all__ = [
 
 # These need torch, scikit-learn or matplotlib, which are slow to import.
 _ON_FIRST_USE = {
-    "experiments.patch_networks": ("PatchNetwork", "fit_patch_network", "shrink_images"),
+    "learners.patch_networks": ("PatchNetwork", "fit_patch_network", "shrink_images"),
     "learners.estimators": (
         "FeatureClassifier",
         "FeatureRegressor",

@@ -1,3 +1,3 @@
-from lazyfeat.cli import app
+from lazyfeat_build.cli import app
 
 app(prog_name="lazyfeat")

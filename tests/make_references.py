@@ -10,9 +10,9 @@ from pathlib import Path
 import nbformat
 
 from lazyfeat.files import write_text
-from lazyfeat.publishing.executing.execution import Request, finished_notebook, side_by_side
-from lazyfeat.publishing.sources import chapter_names, find_chapter
-from lazyfeat.runs.noise import OTHER_KERNELS
+from lazyfeat_build.executing.execution import Request, finished_notebook, side_by_side
+from lazyfeat_build.executing.noise import OTHER_KERNELS
+from lazyfeat_build.sources import chapter_names, find_chapter
 
 REFERENCES = Path(__file__).parent / "reference"
 

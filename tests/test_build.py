@@ -11,8 +11,8 @@ import pytest
 import tiny_book
 from tiny_book import edit, git, lazyfeat
 
-from lazyfeat.publishing.outputs import read_files
 from lazyfeat.runs.published import Sweep, read_folder
+from lazyfeat_build.outputs import read_files
 
 RUNS, CHAPTER, SPHERE = "book/runs/tiny", "notebooks/tiny.py", "lazyfeat/maths/sphere.py"
 

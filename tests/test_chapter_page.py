@@ -6,10 +6,10 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from lazyfeat.publishing.page import plots
 from lazyfeat.publishing.page.showing import Page
-from lazyfeat.publishing.records import left_in
-from lazyfeat.publishing.site import repository
-from lazyfeat.publishing.site.chapter_page import as_page
-from lazyfeat.publishing.site.plain import plain, with_myst
+from lazyfeat_build.collecting import left_in
+from lazyfeat_build.site import repository
+from lazyfeat_build.site.chapter_page import as_page
+from lazyfeat_build.site.plain import plain, with_myst
 
 OPENING = """# Title
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from lazyfeat.cli import app
 from lazyfeat.files import ROOT
-from lazyfeat.publishing import sources
-from lazyfeat.publishing.records import claim_records
+from lazyfeat_build import sources
+from lazyfeat_build.cli import app
+from lazyfeat_build.collecting import claim_records
 
 CURVES = "04_learning_curves"
 

@@ -16,14 +16,14 @@ from torch import nn
 from typer.testing import CliRunner
 
 import lazyfeat as lf
-from lazyfeat.cli import app
 from lazyfeat.comparison import compare, race, summarise
 from lazyfeat.comparison.contestants import run_lazy, run_linear
 from lazyfeat.comparison.report import write_report
 from lazyfeat.comparison.report.advice import advice, recipe
 from lazyfeat.comparison.splits import FOLDS, Sample, Split, find_originals, split_rows
 from lazyfeat.comparison.verdict import cross_validation_estimate, judge
-from lazyfeat.errors import BOOK_MODULES
+from lazyfeat_build.cli import app
+from lazyfeat_build.errors import BOOK_MODULES
 
 X = np.random.default_rng(0).standard_normal((200, 6))
 NOISE = np.random.default_rng(1).standard_normal(200)
@@ -250,7 +250,7 @@ def test_the_command_writes_one_file_without_the_toolchain(tmp_path, monkeypatch
     (tmp_path / "shop.csv").write_text("\n".join([",".join(NAMES), *LINES, "1,u,"]), "utf-16")
     absent = [name for name in BOOK_MODULES if name != "matplotlib"]
     program = (
-        f"import sys; sys.modules.update(dict.fromkeys({absent})); from lazyfeat.cli import app\n"
+        f"import sys; sys.modules.update(dict.fromkeys({absent})); from lazyfeat_build.cli import app\n"
         "app('compare shop.csv --target sold --json --solver descent --repeats 1'.split())"
     )
     monkeypatch.chdir(tmp_path)

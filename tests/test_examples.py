@@ -10,7 +10,7 @@ import pytest
 
 import lazyfeat as lf
 from lazyfeat.files import ROOT
-from lazyfeat.publishing.sphinx_extension.reference import public_names
+from lazyfeat_build.sphinx_extension.reference import public_names
 
 PAGE = (ROOT / "book" / "functions.md").read_text(encoding="utf-8")
 EXAMPLES = "\n".join(re.findall(r"```pycon\n(.*?)```", PAGE, re.DOTALL))

@@ -9,14 +9,15 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from lazyfeat import Estimate
 from lazyfeat.files import ROOT
-from lazyfeat.publishing import records, sources
-from lazyfeat.publishing.findings import Finding, read_findings
+from lazyfeat.publishing import records
 from lazyfeat.publishing.page import Claim
-from lazyfeat.publishing.site import results
-from lazyfeat.publishing.site.plain import with_myst
-from lazyfeat.publishing.site.readme import with_findings
-from lazyfeat.publishing.site.results import Results
-from lazyfeat.publishing.site.scoreboard import scoreboard
+from lazyfeat_build import sources
+from lazyfeat_build.findings import Finding, read_findings
+from lazyfeat_build.site import results
+from lazyfeat_build.site.plain import with_myst
+from lazyfeat_build.site.readme import with_findings
+from lazyfeat_build.site.results import Results
+from lazyfeat_build.site.scoreboard import scoreboard
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1" / "claims.json"
 FINDINGS = """

@@ -13,9 +13,9 @@ import pytest
 from typer.testing import CliRunner
 
 import lazyfeat as lf
-from lazyfeat.cli import app
 from lazyfeat.images import catalogue
 from lazyfeat.images.catalogue import IDX_FILES
+from lazyfeat_build.cli import app
 
 
 def idx(array):

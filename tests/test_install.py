@@ -6,10 +6,10 @@ import sys
 import threading
 import zipfile
 
-from lazyfeat.errors import BOOK_MODULES
 from lazyfeat.files import ROOT
-from lazyfeat.publishing import sources
 from lazyfeat.runs.stamps import package_stamp
+from lazyfeat_build import sources
+from lazyfeat_build.errors import BOOK_MODULES
 
 
 def python(code, cwd=None):
@@ -29,7 +29,7 @@ def test_import_is_light():
 def test_without_the_toolchain_the_command_says_how_to_get_it():
     result = python(
         f"import sys; sys.modules.update(dict.fromkeys({BOOK_MODULES}))\n"
-        "from lazyfeat.cli import app; app(['build'])"
+        "from lazyfeat_build.cli import app; app(['build'])"
     )
     assert result.returncode == 1
     assert 'pip install ".[book]"' in result.stderr
@@ -43,7 +43,7 @@ def test_a_wheel_carries_the_book(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "site")
     result = python(
-        "import lazyfeat; from lazyfeat.publishing import sources as s\n"
+        "import lazyfeat; from lazyfeat_build import sources as s\n"
         "from lazyfeat.files import IN_CHECKOUT\n"
         "from lazyfeat.runs.stamps import package_stamp\n"
         f"assert package_stamp() == {package_stamp()!r}\n"

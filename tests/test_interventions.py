@@ -10,7 +10,7 @@ from lazyfeat.experiments.interventions import (
     raw_training_images,
     share_estimate,
 )
-from lazyfeat.experiments.patch_networks import PatchNetwork, fit_patch_network, shrink_images
+from lazyfeat.learners.patch_networks import PatchNetwork, fit_patch_network, shrink_images
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from lazyfeat.files import ROOT
-from lazyfeat.publishing import lab, sources
+from lazyfeat_build import lab, sources
 
 
 @pytest.fixture(scope="module")

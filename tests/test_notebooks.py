@@ -11,10 +11,10 @@ import nbformat
 import pytest
 
 from lazyfeat.files import ROOT
-from lazyfeat.publishing import sources
-from lazyfeat.publishing.records import claim_records
-from lazyfeat.publishing.site.plain import with_myst
 from lazyfeat.runs.published import read_folder
+from lazyfeat_build import sources
+from lazyfeat_build.collecting import claim_records
+from lazyfeat_build.site.plain import with_myst
 
 REFERENCES = Path(__file__).parent / "reference"
 BOOK = ROOT / "book"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from lazyfeat.errors import BuildError
-from lazyfeat.publishing import outputs
-from lazyfeat.publishing.outputs import LEDGER, Outputs, read_files
+from lazyfeat_build import outputs
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.outputs import LEDGER, Outputs, read_files
 
 
 def contents(folder):

@@ -16,15 +16,15 @@ from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 from lazyfeat.files import ROOT
-from lazyfeat.publishing import sources
-from lazyfeat.publishing.outputs import Outputs
 from lazyfeat.publishing.page import plots
 from lazyfeat.publishing.page.showing import Page
-from lazyfeat.publishing.records import is_published
-from lazyfeat.publishing.site.pdf import launch_chromium, print_pages
-from lazyfeat.publishing.site.rendering import render_page
-from lazyfeat.publishing.sphinx_extension.directives import slider
-from lazyfeat.publishing.sphinx_extension.reference import public_names
+from lazyfeat_build import sources
+from lazyfeat_build.collecting import is_published
+from lazyfeat_build.outputs import Outputs
+from lazyfeat_build.site.pdf import launch_chromium, print_pages
+from lazyfeat_build.site.rendering import render_page
+from lazyfeat_build.sphinx_extension.directives import slider
+from lazyfeat_build.sphinx_extension.reference import public_names
 
 WIDE, NARROW = {"width": 1366, "height": 768}, {"width": 375, "height": 700}
 PAGES = sorted(path.stem for kind in ("md", "ipynb") for path in (ROOT / "book").glob(f"*.{kind}"))

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lazyfeat.publishing import sources
-from lazyfeat.publishing.executing import audit, renewal
-from lazyfeat.runs import noise, published
+from lazyfeat.runs import published
 from lazyfeat.runs.outcome import Outcome
 from lazyfeat.runs.published import Sweep, job_label
 from lazyfeat.runs.stamps import package_stamp
+from lazyfeat_build import sources
+from lazyfeat_build.executing import audit, noise, renewal
 
 WITHOUT_SWEEPS = {"00_primer"}
 

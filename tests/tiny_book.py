@@ -48,7 +48,8 @@ pass
 
 def create(root):
     hidden = shutil.ignore_patterns("*.gz", "*.nb?")
-    shutil.copytree(ROOT / "lazyfeat", root / "lazyfeat", ignore=hidden)
+    for package in ("lazyfeat", "lazyfeat_build"):
+        shutil.copytree(ROOT / package, root / package, ignore=hidden)
     shutil.copytree(ROOT / "book" / "_static", root / "book" / "_static")
     for name in (".gitignore", "_config.yml", "book/references.bib", "book/bibliography.md"):
         shutil.copy(ROOT / name, root / name)

@@ -10,6 +10,7 @@ from lazyfeat.checks import Array
 from lazyfeat.images.datasets import ImageSet
 from lazyfeat.images.tasks import ParityTask, parity_task
 from lazyfeat.learners.hinge_flow import (
+    STOP,
     HingeNetwork,
     assemble,
     hinge_flow,
@@ -19,9 +20,6 @@ from lazyfeat.learners.hinge_flow import (
 from lazyfeat.learners.lazy import fit_lazy_classifier
 from lazyfeat.learners.predictors import KernelPredictor
 from lazyfeat.runs.store import stored
-
-# The authors stop when this share of the training points has margin 1.
-STOP = 0.99
 
 
 @dataclass(frozen=True)

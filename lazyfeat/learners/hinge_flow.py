@@ -30,6 +30,8 @@ from lazyfeat.learners.predictors import Frozen, effective_rank, expand
 HINGE_SHARPNESS = 20.0
 SOFTPLUS_SHARPNESS = 5.0
 ACTIVATIONS = ("softplus", "relu")
+# The authors stop when this share of the training points has margin 1.
+STOP = 0.99
 
 # A point whose loss slope is below this share of the largest is not backpropagated.
 _WEAKEST_PULL = 1e-4

@@ -1,1 +1,1 @@
-"""Turning chapters into a book. This layer needs the `book` extra."""
+"""What a notebook calls to make its page, and the records of its claims."""

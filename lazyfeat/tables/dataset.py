@@ -7,32 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lazyfeat.checks import Array
+from lazyfeat.tables.column_use import ColumnUse
 from lazyfeat.tables.encoders import make_encoder
-
-
-@dataclass(frozen=True)
-class ColumnUse:
-    """`role` is "number", "category" or "dropped". `levels` are what the codes stand for.
-
-    If its cells are numbers, they had the decimal `mark` and the `unit`, and reached `largest`.
-    """
-
-    name: str
-    role: str
-    remark: str = ""
-    levels: tuple[Any, ...] = ()
-    is_number: bool = True
-    mark: str = "."
-    unit: str = ""
-    largest: float = 0.0
-
-    def decoded(self, values: Array) -> NDArray:
-        if not self.levels:
-            return values
-        import pandas as pd
-
-        labels = pd.Series([*self.levels, np.nan], dtype=object)
-        return labels.iloc[np.nan_to_num(values, nan=-1).astype(int)].infer_objects().to_numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +27,7 @@ class Dataset:
     image_shape: tuple[int, ...] | None
     notes: tuple[str, ...]
     file_notes: tuple[str, ...] = ()
-    target: ColumnUse = ColumnUse("y", "number")
+    target: ColumnUse = field(default_factory=lambda: ColumnUse("y", "number"))
     columns: tuple[ColumnUse, ...] = ()
     dropped_rows: dict[int, str] = field(default_factory=dict)
     input_shape: tuple[int, ...] | None = None  # of a row, before it was flattened

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lazyfeat.tables.cells import is_missing, is_number, key
+from lazyfeat.tables.column_use import ColumnUse
 from lazyfeat.tables.columns import Cells, Column, Question
-from lazyfeat.tables.dataset import ColumnUse, Dataset
+from lazyfeat.tables.dataset import Dataset
 from lazyfeat.tables.layout import Table, find_column
 from lazyfeat.tables.selection import select
 

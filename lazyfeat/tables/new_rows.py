@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from lazyfeat.checks import Array
 from lazyfeat.tables.cells import as_number, clean, is_missing, key, unit_of
-from lazyfeat.tables.dataset import ColumnUse
+from lazyfeat.tables.column_use import ColumnUse
 from lazyfeat.tables.layout import find_column
 
 

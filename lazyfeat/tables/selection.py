@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lazyfeat.checks import Array
+from lazyfeat.tables.column_use import ColumnUse
 from lazyfeat.tables.columns import Column
-from lazyfeat.tables.dataset import ColumnUse, Dataset
+from lazyfeat.tables.dataset import Dataset
 
 MIN_ROWS, MAX_INPUTS, MAX_CLASSES = 30, 3072, 10
 TASKS = ("auto", "regression", "classification")

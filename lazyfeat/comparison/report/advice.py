@@ -4,8 +4,8 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-from lazyfeat.comparison.architecture import LAZY_ALPHA
 from lazyfeat.comparison.contestants import GAP, LOGISTIC_STEPS, boosting_options
+from lazyfeat.comparison.report.own_model import own_model_lines
 from lazyfeat.comparison.summary import NAMES
 from lazyfeat.tables.dataset import Dataset
 
@@ -36,7 +36,7 @@ def recipe(result: dict[str, Any], data: Dataset) -> str:
     """A program that reads the data again and fits `model` on all its rows."""
     imports: list[str] = []
     if "starts" in result and result["recommended"] in ("feature", "lazy"):
-        fitting = _own_model(result, data)
+        fitting = own_model_lines(result, data)
     else:
         imports, estimator = _estimator(result)
         imports.append("from sklearn.pipeline import make_pipeline")
@@ -80,22 +80,3 @@ def _estimator(result: dict[str, Any]) -> tuple[list[str], str]:
         call = f"LogisticRegression(C={1 / penalty:.2g}, max_iter={LOGISTIC_STEPS})"
         return ["from sklearn.linear_model import LogisticRegression"], call
     return ["from sklearn.linear_model import Ridge"], f"Ridge(alpha={penalty:.2g})"
-
-
-def _own_model(result: dict[str, Any], data: Dataset) -> list[str]:
-    shape = f".reshape{(-1, *data.input_shape)}" if data.input_shape else ""
-    training = dict(result.get("training", {"optimiser": "descent", "alpha": 1.0}))
-    if result["recommended"] == "lazy":
-        training["alpha"] = LAZY_ALPHA
-    lines = [f"inputs = data.encoder().fit_transform(x){shape}"]
-    if data.task == "classification":
-        lines.append("y = y == y[0]  # one class against the rest")
-    return [
-        *lines,
-        "labels = (y - y.mean()) / y.std()",
-        f"starts = [make_model() for _ in range({result['starts']})]  # your function",
-        "held = len(y) // 5  # rows that tell when to stop; shuffle first if they are sorted",
-        f"options = {training} | {{'validation': (inputs[:held], labels[:held])}}",
-        "networks = [lf.fit_module(s, inputs[held:], labels[held:], **options) for s in starts]",
-        "predictions = sum(network(inputs) for network in networks) / len(networks)",
-    ]

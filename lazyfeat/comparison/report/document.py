@@ -7,7 +7,7 @@ from lazyfeat.comparison.race import as_dataset
 from lazyfeat.comparison.report.advice import advice, recipe
 from lazyfeat.comparison.summary import FORMAT, NAMES, cautions, findings, headline
 from lazyfeat.files import write_text
-from lazyfeat.tables.dataset import ColumnUse
+from lazyfeat.tables.column_use import ColumnUse
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 

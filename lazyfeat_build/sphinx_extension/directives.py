@@ -13,8 +13,8 @@ from sphinx.util.docutils import SphinxDirective, SphinxRole
 
 from lazyfeat.publishing.page.verdicts import as_markdown
 from lazyfeat.publishing.page.wording import SMOKE_WARNING
-from lazyfeat.publishing.site import repository
-from lazyfeat.publishing.site.results import Results
+from lazyfeat_build.site import repository
+from lazyfeat_build.site.results import Results
 
 _PANEL_WIDTH = 350
 

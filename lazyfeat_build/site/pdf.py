@@ -10,11 +10,11 @@ from urllib.parse import urlparse
 
 from bs4 import BeautifulSoup
 
-from lazyfeat.errors import BuildError
-from lazyfeat.publishing.outputs import Outputs
-from lazyfeat.publishing.site.assembly import render_book
-from lazyfeat.publishing.site.results import numbered
-from lazyfeat.publishing.sources import chapter_names, read_executed, table_of_contents
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.outputs import Outputs
+from lazyfeat_build.site.assembly import render_book
+from lazyfeat_build.site.results import numbered
+from lazyfeat_build.sources import chapter_names, read_executed, table_of_contents
 
 _NEEDS = "A PDF needs Playwright, pypdf and Chromium: pip install playwright pypdf"
 _CHROMIUMS = ("chromium", "chromium-browser", "google-chrome")

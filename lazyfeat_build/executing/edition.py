@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from lazyfeat.errors import BuildError
 from lazyfeat.files import IN_CHECKOUT, ROOT, report, write_bytes
-from lazyfeat.publishing.executing.audit import measure_noise
-from lazyfeat.publishing.executing.build import execute_book, render
-from lazyfeat.publishing.executing.execution import Executed, finished_notebook
-from lazyfeat.publishing.outputs import Outputs
-from lazyfeat.publishing.site.assembly import book_files, gather
-from lazyfeat.publishing.site.readme import update_readme
-from lazyfeat.publishing.sources import chapter_names, read_executed
 from lazyfeat.runs.published import FOLDER, read_folder
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.executing.audit import measure_noise
+from lazyfeat_build.executing.build import execute_book, render
+from lazyfeat_build.executing.execution import Executed, finished_notebook
+from lazyfeat_build.outputs import Outputs
+from lazyfeat_build.site.assembly import book_files, gather
+from lazyfeat_build.site.readme import update_readme
+from lazyfeat_build.sources import chapter_names, read_executed
 
 
 def publish_book(names: list[str], fresh: bool) -> None:

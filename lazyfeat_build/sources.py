@@ -8,11 +8,11 @@ import nbformat
 import yaml
 from papermill.translators import PythonTranslator
 
-from lazyfeat.errors import BuildError
 from lazyfeat.files import ROOT
 from lazyfeat.publishing.page.parameters import ParameterError, refuse_unknown
 from lazyfeat.publishing.page.profiles import PASSED
 from lazyfeat.runs.published import chapter_named
+from lazyfeat_build.errors import BuildError
 
 
 def table_of_contents() -> dict[str, Any]:

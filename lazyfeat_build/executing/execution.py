@@ -20,16 +20,16 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 
 from lazyfeat import settings
-from lazyfeat.errors import BuildError
 from lazyfeat.files import ROOT
 from lazyfeat.publishing.page.profiles import with_values
 from lazyfeat.publishing.page.showing import METADATA
-from lazyfeat.publishing.sources import check_parameters, code_cells, read_chapter
-from lazyfeat.runs.noise import scattered
 from lazyfeat.runs.plan import Plan, Tally
 from lazyfeat.runs.published import Sweep, read_folder
 from lazyfeat.runs.replay import RECOMPUTED, SERVED
 from lazyfeat.runs.workers import in_parallel, worker_count
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.executing.noise import scattered
+from lazyfeat_build.sources import check_parameters, code_cells, read_chapter
 
 _REPORTED_VERSIONS = ("lazyfeat", "numpy", "scipy", "scikit-learn", "torch")
 

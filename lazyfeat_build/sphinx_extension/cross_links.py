@@ -10,7 +10,7 @@ from sphinx import addnodes
 
 from lazyfeat.publishing.page.verdicts import anchor
 from lazyfeat.publishing.page.wording import without_tex
-from lazyfeat.publishing.site.results import EQUATION_TAG
+from lazyfeat_build.site.results import EQUATION_TAG
 
 _NUMBER = r"(?:[A-Z]|\d+)\.\d+[a-z]?\b"
 _MENTION = re.compile(rf"\b(?:Eqs?\.|Equations?)\s{_NUMBER}(?:(?:,|,?\sand|\sor|\sto)\s{_NUMBER})*")

@@ -12,9 +12,8 @@ from torch.nn import functional
 
 from lazyfeat.checks import Array, ConvergenceWarning, Seed, as_integer, as_positive
 from lazyfeat.devices import torch_device
-from lazyfeat.experiments.image_pairs import STOP
 from lazyfeat.images.tasks import normalise
-from lazyfeat.learners.hinge_flow import HINGE_SHARPNESS
+from lazyfeat.learners.hinge_flow import HINGE_SHARPNESS, STOP
 
 WIRINGS = ("full", "local", "convolutional")
 SIDE = 14

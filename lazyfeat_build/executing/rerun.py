@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from lazyfeat.files import report
-from lazyfeat.publishing.executing.build import empty_store
-from lazyfeat.publishing.executing.execution import Request, execute, finished_notebook
-from lazyfeat.publishing.outputs import LEDGER, Outputs
-from lazyfeat.publishing.site.plain import plain
-from lazyfeat.publishing.site.rendering import render_page
-from lazyfeat.publishing.sources import check_parameters
 from lazyfeat.runs.plan import Plan
 from lazyfeat.runs.published import Sweep
+from lazyfeat_build.executing.build import empty_store
+from lazyfeat_build.executing.execution import Request, execute, finished_notebook
+from lazyfeat_build.outputs import LEDGER, Outputs
+from lazyfeat_build.site.plain import plain
+from lazyfeat_build.site.rendering import render_page
+from lazyfeat_build.sources import check_parameters
 
 
 def run_chapter(name: str, parameters: dict[str, Any], out: Path, fresh: bool) -> list[Path]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from myst_nb.core.render import MimeData, NbElementRenderer
 
-from lazyfeat.publishing.sphinx_extension import cross_links, directives, reference, search_index
+from lazyfeat_build.sphinx_extension import cross_links, directives, reference, search_index
 
 
 class Renderer(NbElementRenderer):

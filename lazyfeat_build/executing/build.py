@@ -7,23 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from lazyfeat import settings
-from lazyfeat.errors import BuildError
 from lazyfeat.files import IN_CHECKOUT, ROOT, report
-from lazyfeat.publishing.executing.audit import Edition, disagreements, draw_sample, read_edition
-from lazyfeat.publishing.executing.execution import (
+from lazyfeat.runs.computing import duration
+from lazyfeat.runs.plan import Plan
+from lazyfeat.runs.stamps import package_stamp
+from lazyfeat.runs.workers import worker_count
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.executing.audit import Edition, disagreements, draw_sample, read_edition
+from lazyfeat_build.executing.execution import (
     Executed,
     Request,
     execute,
     finished_notebook,
     side_by_side,
 )
-from lazyfeat.publishing.outputs import Outputs, read_files
-from lazyfeat.publishing.site.assembly import book_files, render_book
-from lazyfeat.publishing.sources import chapter_names, check_parameters, read_executed
-from lazyfeat.runs.computing import duration
-from lazyfeat.runs.plan import Plan
-from lazyfeat.runs.stamps import package_stamp
-from lazyfeat.runs.workers import worker_count
+from lazyfeat_build.outputs import Outputs, read_files
+from lazyfeat_build.site.assembly import book_files, render_book
+from lazyfeat_build.sources import chapter_names, check_parameters, read_executed
 
 # The processor time that a build of the edition spends on recomputing published runs.
 _AUDIT_SECONDS = 50

@@ -8,16 +8,16 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from lazyfeat.errors import BuildError
 from lazyfeat.files import ROOT, report, write_bytes
-from lazyfeat.publishing.executing.audit import longest_first, read_edition
-from lazyfeat.publishing.executing.execution import Executed, Request, side_by_side
-from lazyfeat.publishing.outputs import Outputs
 from lazyfeat.publishing.page.wording import counted
 from lazyfeat.runs.outcome import same_bits
 from lazyfeat.runs.plan import Plan, Sample
 from lazyfeat.runs.published import Sweep, read_folder
 from lazyfeat.runs.stamps import package_stamp
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.executing.audit import longest_first, read_edition
+from lazyfeat_build.executing.execution import Executed, Request, side_by_side
+from lazyfeat_build.outputs import Outputs
 
 # A point of a grid whose runs take no longer than this is always checked.
 _CHEAP_SECONDS = 0.3

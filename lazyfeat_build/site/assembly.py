@@ -8,12 +8,12 @@ from typing import Any
 import nbformat
 
 from lazyfeat.files import ROOT, write_bytes
-from lazyfeat.publishing.site.chapter_page import as_page
-from lazyfeat.publishing.site.plain import plain, with_myst
-from lazyfeat.publishing.site.rendering import configuration, render_site
-from lazyfeat.publishing.site.results import Results
-from lazyfeat.publishing.site.scoreboard import scoreboard_files
-from lazyfeat.publishing.sources import chapter_names, table_of_contents
+from lazyfeat_build.site.chapter_page import as_page
+from lazyfeat_build.site.plain import plain, with_myst
+from lazyfeat_build.site.rendering import configuration, render_site
+from lazyfeat_build.site.results import Results
+from lazyfeat_build.site.scoreboard import scoreboard_files
+from lazyfeat_build.sources import chapter_names, table_of_contents
 
 # The panels that the README shows.
 _EXPORTED_PANELS = ("rank-1", "rank-2")

@@ -12,8 +12,8 @@ from typing import Any
 from docutils import nodes
 from sphinx import addnodes
 
-from lazyfeat.publishing.site.results import EQUATION_TAG, numbered
-from lazyfeat.publishing.sphinx_extension.cross_links import readable, targets
+from lazyfeat_build.site.results import EQUATION_TAG, numbered
+from lazyfeat_build.sphinx_extension.cross_links import readable, targets
 
 # These pages repeat what the chapters say, or only point there.
 _WEIGHTS = {"index": 0.5, "scoreboard": 0.25, "functions": 0.5, "bibliography": 0.4, "errata": 0.7}

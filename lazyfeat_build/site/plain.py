@@ -13,9 +13,9 @@ from lazyfeat.files import ROOT
 from lazyfeat.publishing.page.roles import Rewrite, without_roles
 from lazyfeat.publishing.page.showing import METADATA
 from lazyfeat.publishing.page.verdicts import tally
-from lazyfeat.publishing.records import left_in
-from lazyfeat.publishing.site import repository
-from lazyfeat.publishing.site.results import Results
+from lazyfeat_build.collecting import left_in
+from lazyfeat_build.site import repository
+from lazyfeat_build.site.results import Results
 
 _DIRECTIVE = re.compile(
     r"^(?P<fence>`{3,}|:{3,})\{(?P<name>[\w:-]+)\} *(?P<argument>[^\n]*)\n"

@@ -71,6 +71,6 @@ def register(app: Any) -> None:
     if "torch" not in sys.modules:
         # Rendering needs no torch, but one public class derives from torch's.
         with mock(["torch"]):
-            importlib.import_module("lazyfeat.experiments.patch_networks")
+            importlib.import_module("lazyfeat.learners.patch_networks")
     app.connect("autodoc-process-docstring", _as_plain_text)
     app.add_directive("reference", Reference)

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from lazyfeat import settings
-from lazyfeat.comparison.command import compare
-from lazyfeat.errors import plain_errors
 from lazyfeat.files import IN_CHECKOUT, ROOT
+from lazyfeat_build.compare_command import compare
+from lazyfeat_build.errors import plain_errors
 
 app = typer.Typer(
     help="Build and rerun the book on when learning features helps a neural network.",
@@ -50,8 +50,8 @@ def build(
 ) -> None:
     """Execute every chapter with papermill, then render the site."""
     with plain_errors():
-        from lazyfeat.publishing.executing.build import build_book
         from lazyfeat.publishing.page.parameters import PROFILES, Choice
+        from lazyfeat_build.executing.build import build_book
 
         profile = Choice(PROFILES).check("--profile", profile)
         names = _chapters(only) if execute else []
@@ -72,7 +72,7 @@ def publish(
 ) -> None:
     """Build the edition, and make it the one under book/ in this checkout."""
     with plain_errors():
-        from lazyfeat.publishing.executing.edition import publish_book
+        from lazyfeat_build.executing.edition import publish_book
 
         _choose_hardware(device, scheduler)
         publish_book(_chapters(only) if execute else [], fresh)
@@ -94,8 +94,8 @@ def audit(
 ) -> None:
     """Recompute a random sample of the published runs, and compare."""
     with plain_errors():
-        from lazyfeat.publishing.executing.audit import audit_book
-        from lazyfeat.publishing.executing.renewal import renew_book
+        from lazyfeat_build.executing.audit import audit_book
+        from lazyfeat_build.executing.renewal import renew_book
 
         names = _chapters(only)
         _choose_hardware(device, scheduler)
@@ -120,8 +120,8 @@ def run(
 ) -> None:
     """Rerun one chapter, as a notebook and a web page. With no chapter, list them all."""
     with plain_errors():
-        from lazyfeat.publishing import sources
-        from lazyfeat.publishing.executing.rerun import run_chapter
+        from lazyfeat_build import sources
+        from lazyfeat_build.executing.rerun import run_chapter
 
         chapter, parameters = _split_words(words or [])
         if chapter is None:
@@ -142,7 +142,7 @@ def run(
 def pdf(out: Out = None) -> None:
     """Print the published book as one PDF."""
     with plain_errors():
-        from lazyfeat.publishing.site.pdf import write_pdf
+        from lazyfeat_build.site.pdf import write_pdf
 
         typer.echo(f"Wrote {write_pdf(_folder(out))}")
 
@@ -154,7 +154,7 @@ def lab(
 ) -> None:
     """Open the chapters in JupyterLab, which takes any further options."""
     with plain_errors():
-        from lazyfeat.publishing.lab import open_lab
+        from lazyfeat_build.lab import open_lab
 
         status = open_lab(folder, context.args)
     raise typer.Exit(status)
@@ -172,7 +172,7 @@ def data(
     """Download and verify the image data sets, into LAZYFEAT_DATA or the user's cache."""
     with plain_errors():
         from lazyfeat.images import catalogue
-        from lazyfeat.images.download import fetch_images
+        from lazyfeat_build.download import fetch_images
 
         root, failures = catalogue.download_folder(), []
         for name in [catalogue.data_set_name(name) for name in names or catalogue.TITLES]:
@@ -212,7 +212,7 @@ def _split_words(words: list[str]) -> tuple[str | None, dict[str, Any]]:
 
 def _chapters(only: list[str] | None) -> list[str]:
     """In reading order."""
-    from lazyfeat.publishing import sources
+    from lazyfeat_build import sources
 
     chosen = [sources.find_chapter(name) for name in only or []]
     return [name for name in sources.chapter_names() if name in chosen or not only]
@@ -223,7 +223,7 @@ def _folder(out: Path | None) -> Path:
 
 
 def _describe(name: str) -> str:
-    from lazyfeat.publishing import sources
+    from lazyfeat_build import sources
 
     lines = [f"{name}: {sources.title(sources.read_chapter(name))}"]
     for parameter, (default, meaning) in sources.parameter_help(name).items():

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lazyfeat.errors import plain_errors
+from lazyfeat_build.errors import plain_errors
 
 
 def compare(

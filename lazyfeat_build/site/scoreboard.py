@@ -4,11 +4,11 @@ import json
 from collections import Counter
 from html import escape
 
-from lazyfeat.errors import BuildError
-from lazyfeat.publishing.findings import RULE
 from lazyfeat.publishing.page.verdicts import FAILING, KINDS, MEANINGS, VERDICTS, as_markdown, badge
 from lazyfeat.publishing.page.wording import counted, without_tex
-from lazyfeat.publishing.site.results import Results
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.findings import RULE
+from lazyfeat_build.site.results import Results
 
 
 def scoreboard_files(results: Results) -> dict[str, bytes]:

@@ -7,16 +7,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from lazyfeat.publishing.findings import RULE, read_findings
 from lazyfeat.publishing.page.verdicts import Record, anchor, badge, tally
-from lazyfeat.publishing.records import (
+from lazyfeat_build.collecting import (
     claim_records,
     figures,
     frames_by_name,
     is_published,
     left_in,
 )
-from lazyfeat.publishing.sources import title
+from lazyfeat_build.findings import RULE, read_findings
+from lazyfeat_build.sources import title
 
 EQUATION_TAG = re.compile(r"\\tag\{([^{}]+)\}")
 _MARKED_PLACE = re.compile(r'<div class="figure-anchor" id="([\w-]+)">')

@@ -10,10 +10,10 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from lazyfeat.publishing.page.verdicts import anchor, as_markdown, verdict_key
 from lazyfeat.publishing.page.wording import SMOKE_WARNING
-from lazyfeat.publishing.records import Figure, claim_records, figures, left_in
-from lazyfeat.publishing.site.colophon import colophon
-from lazyfeat.publishing.site.plain import plain, with_myst
-from lazyfeat.publishing.site.results import Results
+from lazyfeat_build.collecting import Figure, claim_records, figures, left_in
+from lazyfeat_build.site.colophon import colophon
+from lazyfeat_build.site.plain import plain, with_myst
+from lazyfeat_build.site.results import Results
 
 DOWNLOADS = "downloads"
 

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from lazyfeat.errors import BuildError
 from lazyfeat.files import write_bytes, write_text
+from lazyfeat_build.errors import BuildError
 
 LEDGER = ".lazyfeat-files.json"
 _FORMAT = 1

@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import cache
 
 from lazyfeat import settings
-from lazyfeat.errors import BuildError
 from lazyfeat.files import report
 from lazyfeat.images.datasets import DataNotFoundError, load_images
 from lazyfeat.images.summary import summarise
-from lazyfeat.publishing.executing.execution import Executed, Request, side_by_side
 from lazyfeat.publishing.page.wording import counted
-from lazyfeat.runs import noise
 from lazyfeat.runs.plan import Plan, Sample
 from lazyfeat.runs.published import FOLDER, Sweep, read_folder
 from lazyfeat.runs.stamps import package_stamp
 from lazyfeat.runs.workers import worker_count
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.executing import noise
+from lazyfeat_build.executing.execution import Executed, Request, side_by_side
 
 # Each chapter's published sweeps, by name.
 Edition = dict[str, dict[str, Sweep]]

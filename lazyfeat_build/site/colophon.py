@@ -3,7 +3,7 @@
 from typing import Any
 
 from lazyfeat.publishing.page.wording import counted
-from lazyfeat.publishing.records import left_in
+from lazyfeat_build.collecting import left_in
 
 
 def colophon(notebook: Any, download: str) -> str:

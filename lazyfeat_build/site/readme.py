@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lazyfeat.files import write_text
 from lazyfeat.publishing.page.verdicts import KINDS, tally
-from lazyfeat.publishing.site.results import Results
+from lazyfeat_build.site.results import Results
 
 _BLOCK = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)", re.DOTALL)
 

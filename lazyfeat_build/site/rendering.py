@@ -11,13 +11,13 @@ from typing import Any
 import nbformat
 import yaml
 
-from lazyfeat.errors import BuildError
 from lazyfeat.files import ROOT
-from lazyfeat.publishing.outputs import read_files
-from lazyfeat.publishing.records import frames_by_name
-from lazyfeat.publishing.site import repository
-from lazyfeat.publishing.site.chapter_page import as_page
-from lazyfeat.publishing.site.results import Results
+from lazyfeat_build.collecting import frames_by_name
+from lazyfeat_build.errors import BuildError
+from lazyfeat_build.outputs import read_files
+from lazyfeat_build.site import repository
+from lazyfeat_build.site.chapter_page import as_page
+from lazyfeat_build.site.results import Results
 
 _ASSETS = ("_static/", "_images/", "_sphinx_design_static/", "_downloads/")
 # A lone page has nowhere to go, and shows the warnings that a user's values caused.
