@@ -23,12 +23,13 @@ dependencies:
   - psutil>=5.9
   - pyarrow>=17
   - pytorch-cpu>=2.4
+  - requests>=2.31
   - scikit-learn>=1.7
   - scipy>=1.15
   - tabulate>=0.9
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - typer>=0.16
+  - typer>=0.18
   - pip
   - pip:
       - -e .[book]

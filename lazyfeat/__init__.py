@@ -63,7 +63,7 @@ from lazyfeat.maths.sphere import ring, sample_sphere
 from lazyfeat.maths.spiked import SpikedCovariates
 from lazyfeat.maths.targets import field_covariance, sample_field, teacher_covariance
 from lazyfeat.maths.theory import predicted_exponent
-from lazyfeat.runs.published import published_runs
+from lazyfeat.runs.as_data import published_runs
 from lazyfeat.runs.sweeps import sweep
 from lazyfeat.tables.datasets import read_dataset
 

@@ -250,7 +250,7 @@ chapter.claims(claims)
 # training a narrow network on the very same images. It passes if its error differs from the wide network's by
 # less than half of the gap that we are trying to measure.
 
-# %%
+# %% tags=["control"]
 widths = data.both_widths(errors, draws, tests, protocol)
 narrowing, wide_gap = {}, {}
 for name, (wide, narrow) in widths.items():
@@ -328,7 +328,7 @@ def careful_flow(x: Tensor, y: Tensor, start: Tensor, max_turn: float) -> Tensor
 # can therefore work in 32 coordinates, in place of one for each of the $28^2$ pixels, and nothing is lost.
 
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["nbval-ignore-output", "control"]
 from functools import partial
 
 
@@ -399,7 +399,7 @@ for run in flows.itertuples():
 # started from different weights. Compare one network with an average of five, on Fashion-MNIST, at the second
 # smallest size.
 
-# %% tags=["hide-cell", "chaotic"]
+# %% tags=["hide-cell", "chaotic", "control"]
 fashion = chapter.images(["fashion"], sizes[:2], pool)
 size, deficits = fashion.within("fashion", sizes[:2])[-1:], []
 for members in (1, 5):

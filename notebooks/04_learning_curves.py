@@ -353,7 +353,7 @@ chapter.claims([claim.at_most(1, lf.mean_estimate(trained.turn), grounds)])
 # error.
 
 
-# %%
+# %% tags=["control"]
 def tighter(d: int, n: int, seed: int, n_test: int, tol: float | None) -> dict:
     usual = tol or lf.default_tolerance(n, d)
     first = learn_constant(d, n, seed, n_test, usual)

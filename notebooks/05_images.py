@@ -258,7 +258,7 @@ runs = data.sweep_pairs(sensitivities, draws, probes, protocol)
 # if either reading bears it out. The stricter tests, of one reading alone or of every size, are the book's
 # own.
 
-# %%
+# %% tags=["control"]
 wide, ensembles = {}, lf.Protocol(width, ensemble=full_ensemble)
 for name in data.found:
     at = sorted({full_size, *(full_fashion_size if name == "fashion" else ())})
@@ -367,7 +367,7 @@ chapter.claims(
 # The largest training sets get narrow networks. Does that change the ratio? As in the introduction, we train
 # both widths $H$ on the same images, at the last size that has the full width.
 
-# %%
+# %% tags=["control"]
 widths = data.both_widths(sensitivities, draws, probes, protocol)
 
 # %% tags=["hide-input", "chaotic"]
@@ -484,7 +484,7 @@ chapter.table(rows.values())
 # this on Fashion-MNIST, by comparing the full width with a quarter of it. What do you expect of the count
 # before training?
 
-# %% tags=["hide-cell", "chaotic"]
+# %% tags=["hide-cell", "chaotic", "control"]
 fashion, found = chapter.images(["fashion"], [32], pool), []
 for neurons in (width // 4, width):
     tables = fashion.sweep(

@@ -267,7 +267,7 @@ chapter.claims(claims)
 # the solver for a *duality gap*, its bound on the relative excess of its norm, of only $10^{-7}$. Do the two
 # errors change?
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell", "control"]
 middle = {"s": sharpness[-1:], "n": [sizes[len(sizes) // 2]]}
 usual = chapter.sweep(learn, 1, **middle).iloc[0]
 finer = partial(learn_constant, directions=2 * directions, tol=1e-7)

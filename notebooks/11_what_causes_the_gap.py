@@ -572,7 +572,7 @@ chapter.claims(claims)
 # that one of the two other stops closes half of the gap.
 
 
-# %%
+# %% tags=["control"]
 def other_stops(
     images: lf.ImageSet, n: int, n_test: int, seed: int, protocol: lf.Protocol
 ) -> dict:
@@ -628,7 +628,7 @@ chapter.claims(claims)
 # as many copies change the result? Try the middle amplitude on Fashion-MNIST, with both predictors averaged,
 # and see by how many points the gap narrows.
 
-# %% tags=["hide-cell", "chaotic"]
+# %% tags=["hide-cell", "chaotic", "control"]
 middle = amplitudes[len(amplitudes) // 2]
 fashion, answers = chapter.images(["fashion"], [size]), []
 for count in (pairs, 4 * pairs):

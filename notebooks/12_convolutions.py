@@ -772,7 +772,7 @@ chapter.claims(claims)
 # of these is extrapolated.
 
 
-# %%
+# %% tags=["control"]
 def with_adam(
     images: lf.ImageSet, n: int, n_test: int, seed: int, width: int, starts: int
 ) -> dict:

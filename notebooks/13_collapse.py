@@ -949,7 +949,7 @@ def rival_networks(
     return scores(families, task.y_test, n)
 
 
-# %%
+# %% tags=["control"]
 def rival_kernels(images: lf.ImageSet, n: int, n_test: int, seed: int) -> dict:
     task = lf.parity_task(images, n, n_test, [seed, n])
     x = np.vstack([task.x, task.x_test]) / np.sqrt(task.x.shape[1])

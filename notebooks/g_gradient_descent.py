@@ -273,7 +273,7 @@ chapter.claims([*claims, claim.above(0.1, distances.get("alpha"), grounds)])
 # end.
 
 
-# %%
+# %% tags=["control"]
 def for_longer(n: int, seed: int, width: int, steps: int, penalty: float) -> dict:
     x, z, exact = on_ring(n, seed, penalty)
     options = {"width": width, "penalty": penalty, "snapshots": [steps]}
@@ -451,7 +451,7 @@ chapter.claims(claims)
 # error, so we try four times as many, in $d = 3$ at the largest size.
 
 
-# %%
+# %% tags=["control"]
 def alpha_for_longer(n: int, seed: int, width: int, steps: int) -> dict:
     options = {"width": width, "steps": 4 * steps, "snapshots": [steps]}
     _, z, f = train_by_trick(3, n, seed, **options)

@@ -128,9 +128,11 @@ single = lf.Protocol(width, narrow_from, ensemble)
 draws = Draws(seeds, max(sizes), boost, slow_seeds, large_seeds)
 probes = dict.fromkeys(sizes, n_probe)
 runs = data.sweep_pairs(sensitivities, draws, probes, single)
+data
+
+# %% tags=["control"]
 fashion, full = data.only("fashion"), lf.Protocol(width, ensemble=full_ensemble)
 wide = fashion.sweep(sensitivities, full_seeds, full_sizes, n_probe, protocol=full)
-data
 
 # %% [markdown]
 # ## Translations
@@ -276,7 +278,7 @@ chapter.claims(claims)
 # The largest training sets get narrow networks, to save time. To see whether that changes the ratios, we train
 # both widths $H$ on the same images, at the last size that has the full width.
 
-# %%
+# %% tags=["control"]
 widths = data.both_widths(sensitivities, draws, probes, single)
 
 # %% tags=["hide-input", "chaotic"]

@@ -7,10 +7,12 @@ import signal
 import time
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 import tiny_book
 from tiny_book import edit, git, lazyfeat
 
+import lazyfeat as lf
 from lazyfeat.runs.published import Sweep, read_folder
 from lazyfeat_build.outputs import read_files
 
@@ -53,6 +55,29 @@ def test_publishing_collects_the_claims_and_measures_the_runs(published):
         "height-2": 6,
         "square": 3,
     }
+
+
+def test_each_published_run_says_which_cell_first_asked_for_it(published):
+    runs = pd.concat(lf.published_runs(published / RUNS).values()).query("seed == 0 and n > 0")
+    assert runs[["floor", "n", "section", "control", "repeated"]].to_numpy().tolist() == [
+        [2, 100, "Another floor", True, True],
+        [2, 200, "Another floor", True, True],
+        [1, 100, "", False, False],
+        [1, 200, "Another floor", True, False],
+    ]
+
+
+@pytest.mark.slow
+def test_a_build_of_one_chapter_first_shows_its_page_alone(book):
+    shutil.copy(book / "book/tiny.ipynb", book / "book/other.ipynb")
+    edit(book / "book/other.ipynb", '"id": "sum"', '"id": "other"')
+    shutil.copy(book / CHAPTER, book / "notebooks/other.py")
+    edit(book / "_toc.yml", "book/tiny\n", "book/tiny\n      - file: book/other\n")
+    edit(book / CHAPTER, "Two and two.", "Two twos.")
+    output = lazyfeat(book, "build", "--only", "tiny")
+    assert output.index("_build/preview/tiny.html") < output.index("Rendering")
+    for page in ("preview/tiny.html", "html/book/tiny.html"):
+        assert "Two twos." in (book / "_build" / page).read_text(encoding="utf-8")
 
 
 def test_a_build_replays_after_an_edit_to_the_page_and_harms_nothing(book):
@@ -133,8 +158,8 @@ def test_a_change_of_one_bit_at_one_size_is_not_renewed(book):
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
-        ("1 / 0", "tiny failed in cell 5 (notebooks/tiny.py, line 34): 1 / 0"),
-        pytest.param("import os; os._exit(1)", "lack of memory, in cell 5", marks=pytest.mark.slow),
+        ("1 / 0", "tiny failed in cell 6 (notebooks/tiny.py, line 40): 1 / 0"),
+        pytest.param("import os; os._exit(1)", "lack of memory, in cell 6", marks=pytest.mark.slow),
         ("import warnings; warnings.warn('careful')", "tiny printed a warning"),
         pytest.param(
             f"print('x = 1', file=open('{SPHERE}', 'a'), flush=True)",
@@ -162,5 +187,5 @@ def test_an_interrupted_build_changes_nothing(book, interruption):
     process.send_signal(interruption)
     output = process.communicate(timeout=40)[0]
     assert process.returncode != 0
-    assert interruption == signal.SIGKILL or "cell 5" in output
+    assert interruption == signal.SIGKILL or "cell 6" in output
     assert output_files(book) == before

@@ -1,5 +1,7 @@
 """An executed notebook as a page, and as a download."""
 
+from urllib.parse import unquote, urlparse
+
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
@@ -86,6 +88,18 @@ def test_a_download_reads_without_myst_and_loses_nothing(notebook):
 def test_links_to_the_repository(notebook, monkeypatch):
     monkeypatch.setenv("LAZYFEAT_REPOSITORY", "https://github.com/owner/book.git")
     assert "git+https://github.com/owner/book" in plain(notebook).cells[0].source
+    monkeypatch.delenv("LAZYFEAT_REPOSITORY")
+    assert '%pip install "lazyfeat[book] @ git+ADDRESS"' in plain(notebook).cells[0].source
     monkeypatch.setenv("LAZYFEAT_REPOSITORY", 'not "an address"')
     with pytest.raises(ValueError, match="LAZYFEAT_REPOSITORY"):
         repository.address()
+
+
+@pytest.mark.parametrize(
+    "url", ["https://gitlab.example.org/group/book", "https://gitlab.com/group/subgroup/book"]
+)
+def test_binder_gets_the_whole_address_as_one_part_of_its_link(url, monkeypatch):
+    monkeypatch.setenv("LAZYFEAT_REPOSITORY", url)
+    _, _, provider, address, branch = urlparse(repository.binder_link("a.ipynb")).path.split("/")
+    assert (provider, unquote(address), branch) == ("git", url, "main")
+    assert repository.colab_link("a.ipynb") is None

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from lazyfeat.files import ROOT
+from lazyfeat.publishing.page import Chapter, Integer, image_rules
 from lazyfeat_build import sources
 from lazyfeat_build.cli import app
 from lazyfeat_build.collecting import claim_records
@@ -32,6 +33,13 @@ def lazyfeat(*words):
 )
 def test_values_as_people_type_them(name, typed, value):
     assert sources.check_parameters(CURVES, {name: typed}).parameters[name] == value
+
+
+def test_a_notebook_need_not_have_every_parameter_of_the_shared_rules():
+    namespace = {"profile": "smoke", "width": 300}
+    assert Chapter("mine", namespace, **image_rules()).rules.keys() == {"width"}
+    with pytest.raises(ValueError, match="the parameters cell must set depth"):
+        Chapter("mine", namespace, depth=Integer())
 
 
 def test_a_passed_value_beats_the_profile():

@@ -16,6 +16,7 @@ import lazyfeat as lf
 from lazyfeat import devices, settings
 from lazyfeat.learners import lazy
 from lazyfeat.learners.min_norm import dense
+from lazyfeat.runs.cluster import on_cluster
 
 
 def dense_algebra():
@@ -192,3 +193,17 @@ def test_a_cluster_equals_local_and_outlives_all_but_its_last_worker(cluster, st
     pd.testing.assert_frame_equal(
         remote, lf.sweep(namespace["run"], 8, n=[8, 16]), check_exact=True
     )
+
+
+def test_every_sweep_waits_for_a_queue_that_has_shrunk_to_no_workers(tmp_path, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("lazyfeat.runs.cluster.PATIENCE_SECONDS", 0.2)
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, local_directory=str(tmp_path), **local) as queue:
+        queue.scale(0)
+        while queue.scheduler.workers:
+            time.sleep(0.01)
+        threading.Timer(1, queue.scale, [1]).start()
+        answers = on_cluster(queue.scheduler_address, lambda number, job: job, {0: {"seed": 7}})
+        assert list(answers) == [{"seed": 7}]

@@ -1,9 +1,15 @@
-"""Imports point down the table in docs/contributing.md."""
+"""Imports point down the table in docs/contributing.md, or to a declared library."""
 
 import ast
 import graphlib
+import importlib.metadata
+import sys
+import tomllib
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from lazyfeat.files import ROOT
 
@@ -91,3 +97,17 @@ def test_no_notebook_imports_the_builder():
         packages = {name.partition(".")[0] for name in imported_names(path.read_bytes())}
         assert "lazyfeat" in packages
         assert "lazyfeat_build" not in packages
+
+
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    lines = list(project["dependencies"])
+    for extra in ("book", "cluster", "pdf"):
+        lines += project["optional-dependencies"][extra]
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
+    sources = [*read_sources().values(), *map(Path.read_bytes, ROOT.glob("notebooks/*.py"))]
+    imported = {name.partition(".")[0] for source in sources for name in imported_names(source)}
+    libraries = imported - sys.stdlib_module_names - {"lazyfeat", "lazyfeat_build"}
+    providers = importlib.metadata.packages_distributions()
+    assert "requests" in libraries
+    assert {canonicalize_name(providers[library][0]) for library in libraries} - declared == set()

@@ -25,7 +25,7 @@ def edition():
 @pytest.mark.parametrize("name", sources.chapter_names())
 def test_no_published_run_is_retired_unmeasured_or_unused(edition, name):
     sweeps, record = edition[name], sources.read_executed(name).metadata.lazyfeat
-    stamps = set() if name in WITHOUT_SWEEPS else {package_stamp()}
+    stamps = set() if name in WITHOUT_SWEEPS else {package_stamp(name == "10_your_data")}
     assert {sweep.package for sweep in sweeps.values()} == stamps, "renew the runs"
     assert all(sweep.noise for sweep in sweeps.values()), "run `make publish`"
     assert record.published

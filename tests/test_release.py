@@ -5,20 +5,23 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import lazyfeat as lf
-from lazyfeat.runs.published import read_folder
 from lazyfeat.runs.store import Store
 
 RELEASE = Path(__file__).parent / "data" / "release"
 
 
-def test_published_runs_of_format_1_open_whole_and_are_never_replayed():
-    folder = RELEASE / "format-1" / "published"
-    header, *lines = map(json.loads, (folder / "errors-mnist.jsonl").read_text().splitlines())
-    rows = lf.published_runs(folder)["errors-mnist"].to_dict("records")
-    assert rows == [header["fixed"] | line["job"] | line["result"] for line in lines] != []
-    assert read_folder(folder)["errors-mnist"].stamps == ("", "")
+@pytest.mark.parametrize("version", [1, 2])
+def test_published_runs_of_earlier_formats_open_whole(version):
+    folder = RELEASE / f"format-{version}" / "published"
+    (path,) = folder.iterdir()
+    header, *lines = map(json.loads, path.read_text().splitlines())
+    about = {"sweep": path.stem, "dataset": "mnist", "repeated": False} | header["fixed"]
+    rows = lf.published_runs(folder)[path.stem].to_dict("records")
+    assert header["format"] == version
+    assert rows == [about | line["job"] | line["result"] for line in lines] != []
 
 
 def test_predictors_of_version_1_predict_as_they_did():

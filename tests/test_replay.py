@@ -12,10 +12,11 @@ from cells import define
 import lazyfeat as lf
 from lazyfeat.images.summary import summarise
 from lazyfeat.runs import published
-from lazyfeat.runs.outcome import Notice, Outcome, as_result, same_bits
+from lazyfeat.runs.outcome import Notice, Outcome, as_result
 from lazyfeat.runs.plan import Plan
 from lazyfeat.runs.published import Sweep, job_label
 from lazyfeat.runs.replay import SERVED, Replay
+from lazyfeat_build.executing.renewal import same_bits
 
 RUN = "def run(n, seed, k=0): return {'v': np.random.default_rng([n, seed]).random() + 1 + k}"
 JOBS = [{"seed": seed, "n": n} for seed in range(3) for n in (1, 2)]
@@ -54,6 +55,15 @@ def test_a_renewal_offers_a_sweep_only_its_own_runs(build):
     edited = define(RUN.replace("+ 1", "+ 1.0"))
     assert build(partial(edited, k=1), purpose="renewal") == {"replayed"}
     assert build(partial(edited, k=2), purpose="renewal") == {"computed"}
+
+
+@pytest.mark.parametrize("purpose", ["page", "renewal"])
+def test_a_file_that_claims_the_format_without_a_digest_is_never_replayed(build, purpose):
+    build(define(RUN))
+    (path,) = (published.FOLDER / "chapter").iterdir()
+    path.write_text(path.read_text().replace(f'"format":{published.FORMAT}', '"format":1'))
+    assert len(lf.published_runs(path.parent)["run"]) == len(JOBS)
+    assert build(define(RUN), purpose=purpose) == {"computed"}
 
 
 def test_a_chapter_resumes_from_the_store_but_a_readers_function_is_never_stored(
@@ -116,7 +126,7 @@ def test_any_edit_to_a_file_is_refused_by_name(edit, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "{", '{"format": 2}', '{"format": 3}', '{"format": 1}\n{"job": {}}']
+    "text", ["", "{", '{"format": 2}', '{"format": 4}', '{"format": 1}\n{"job": {}}']
 )
 def test_a_damaged_file_is_named(tmp_path, text):
     (tmp_path / "runs.jsonl").write_text(text)

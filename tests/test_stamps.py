@@ -9,7 +9,7 @@ from cells import define
 import lazyfeat as lf
 from lazyfeat.images.summary import summarise
 from lazyfeat.runs import stamps
-from lazyfeat.runs.identity import identify
+from lazyfeat.runs.identity import WAYS_TO_TABLES, identify
 
 PLAIN = """
 def run(n, seed):
@@ -107,25 +107,65 @@ def test_the_address_follows_the_arguments_and_needs_only_the_checksum_of_images
 
 
 @pytest.fixture
-def stamp_after(monkeypatch):
-    """The package's stamp, had one of its files been edited before it was imported."""
+def edit_package(monkeypatch):
+    """As if one of the package's files had been edited before it was imported."""
+    original = stamps._AS_IMPORTED
 
-    def stamp(file, before, after):
-        files = dict(stamps._AS_IMPORTED)
+    def edit(file, before, after):
+        files = dict(original)
         assert before in files[file]
         files[file] = files[file].replace(before, after, 1)
-        return stamps._stamp(tuple(files.items()))
+        monkeypatch.setattr(stamps, "_AS_IMPORTED", tuple(files.items()))
+        monkeypatch.setattr(stamps, "_read_numerics", lambda: stamps._AS_IMPORTED)
 
-    return stamp
+    return edit
 
 
-def test_the_packages_stamp_follows_its_code_and_not_its_prose(stamp_after):
-    stamp = stamps.package_stamp()
-    assert stamp_after("checks.py", b'"""Argument', b'# Moved.\n\n"""All argument') == stamp
-    assert stamp_after("checks.py", b"at_least: int", b"at_least: float") == stamp
-    assert stamp_after("learners/weight_decay.py", b"300", b"30") != stamp
-    assert stamp_after("__init__.py", b"import ntk, rfk", b"import ntk as rfk") != stamp
-    assert stamp_after("data/train-labels-idx1-ubyte.gz", b"\x1f", b"\x20") != stamp
+ON_THE_SPHERE = "def run(seed): return lf.sample_sphere(3, 3, seed)"
+ON_A_TABLE = "def run(seed): return lf.compare(lf.read_dataset('a.csv'))"
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "retired"),
+    [
+        ("checks.py", b'"""Argument', b'# Moved.\n\n"""All argument', []),
+        ("checks.py", b"at_least: int", b"at_least: float", []),
+        ("tables/selection.py", b"MIN_ROWS", b"LEAST_ROWS", [ON_A_TABLE]),
+        ("comparison/splits.py", b"FOLDS", b"PARTS", [ON_A_TABLE]),
+        ("learners/weight_decay.py", b"300", b"30", [ON_THE_SPHERE, ON_A_TABLE]),
+        ("__init__.py", b"import ntk, rfk", b"import ntk as rfk", [ON_THE_SPHERE, ON_A_TABLE]),
+        ("data/train-labels-idx1-ubyte.gz", b"\x1f", b"\x20", [ON_THE_SPHERE, ON_A_TABLE]),
+    ],
+)
+def test_an_edit_to_the_package_retires_the_runs_that_could_feel_it(
+    edit_package, file, before, after, retired
+):
+    old = {source: identify(define(source)).package for source in (ON_THE_SPHERE, ON_A_TABLE)}
+    edit_package(file, before, after)
+    assert [source for source in old if identify(define(source)).package != old[source]] == retired
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from lazyfeat import summarise as words\ndef run(seed): return words",
+        "import lazyfeat.tables.cells as cells\ndef run(seed): return cells.key",
+        "def run(seed):\n from lazyfeat import read_dataset as read\n return read",
+        "def run(seed):\n from lazyfeat.comparison.splits import FOLDS\n return FOLDS",
+        "def helper(): return lf.tables.cells\ndef run(seed): return helper()",
+        "def run(seed, name): return getattr(lf, name)",
+        "from lazyfeat.tables.column_use import ColumnUse\nuse = ColumnUse('a', 'number')\ndef run(seed): return use",
+        "import cells\ndef run(seed): return cells.define",
+    ],
+)
+def test_every_way_to_the_tables_brings_their_stamp(source):
+    assert identify(define(source)).package == stamps.package_stamp(with_tables=True)
+
+
+def test_no_public_name_leads_to_the_tables_unnoticed():
+    rooms = {name: getattr(lf, name).__module__.split(".")[1] for name in lf.__all__}
+    names = {name for name, room in rooms.items() if room in stamps.TABLE_ROOMS}
+    assert "compare" in names and names <= WAYS_TO_TABLES
 
 
 def test_an_edit_after_the_import_is_refused(monkeypatch):

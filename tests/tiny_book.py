@@ -36,10 +36,16 @@ def square(seed):
     return {"square": seed**2}
 
 
-for floor in (1, 2):
-    chapter.sweep(partial(height, floor=floor), seeds, n=[100, 200])
+chapter.sweep(partial(height, floor=1), seeds, n=[100])
 chapter.sweep(square, seeds)
 chapter.claims([Claim("sum", "arithmetic", "Two and two.").equals(4, 2 + 2, 0, "Exact.")])
+
+# %% [markdown]
+# ## Another floor
+
+# %% tags=["control"]
+for floor in (1, 2):
+    chapter.sweep(partial(height, floor=floor), seeds, n=[100, 200])
 
 # %%
 pass

@@ -14,6 +14,7 @@ from lazyfeat.runs.outcome import Job
 
 # Long enough for Dask to restart a worker that ran out of memory.
 PATIENCE_SECONDS = 30
+_POLL_SECONDS = 0.05
 
 
 def connect(address: str) -> Any:
@@ -39,8 +40,11 @@ def on_cluster(address: str, call: Callable[..., Any], jobs: dict[int, Job]) -> 
         futures = [client.submit(operator.call, shared, *job, pure=False) for job in jobs.items()]
         for future in futures:
             future.add_done_callback(finished.put)
-        if not _has_had_a_worker(client):
-            report(f"Waiting for a first worker to join {address}")
+        if not client.nthreads():
+            report(f"Waiting for a worker to join {address}")
+        # A sweep's first worker may wait in a batch queue for hours, which is no failure.
+        while finished.empty() and not client.nthreads():
+            time.sleep(_POLL_SECONDS)
         for count in range(len(futures)):
             if not _wait_for(finished, client):
                 raise RuntimeError(
@@ -54,14 +58,9 @@ def _wait_for(finished: "queue.SimpleQueue[Any]", client: Any) -> bool:
     """Wait for a run to finish, for as long as there is a worker that could finish it."""
     last_seen = time.monotonic()
     while finished.empty():
-        if client.nthreads() or not _has_had_a_worker(client):
+        if client.nthreads():
             last_seen = time.monotonic()
         elif time.monotonic() - last_seen > PATIENCE_SECONDS:
             return False
-        time.sleep(0.05)
+        time.sleep(_POLL_SECONDS)
     return True
-
-
-def _has_had_a_worker(client: Any) -> bool:
-    """The first one may wait in a batch queue for hours, which is no failure."""
-    return any(event.get("action") == "add-worker" for _, event in client.get_events("all"))

@@ -19,25 +19,35 @@ import numpy as np
 from lazyfeat.images.datasets import ImageSet
 from lazyfeat.images.summary import ImageSummary, summarise
 from lazyfeat.runs.outcome import Job, Run
-from lazyfeat.runs.stamps import bare_tree, digest, is_machinery, outline
+from lazyfeat.runs.stamps import (
+    TABLE_ROOMS,
+    bare_tree,
+    digest,
+    is_machinery,
+    outline,
+    package_stamp,
+)
 
 # A name from one of these says enough. lazyfeat has its stamp, and the audit watches the others.
 _TRUSTED = {"lazyfeat", "numba", "numpy", "pandas", "scipy", "sklearn", "torch"}
 _TRUSTED |= {"collections", "functools", "itertools", "math", "warnings"}
 _REACH_ANYTHING = {"__import__", "eval", "exec", "globals", "open"}
+# The words by which code can get from `lazyfeat` to the rooms that have a stamp of their own.
+WAYS_TO_TABLES = {*TABLE_ROOMS, "compare", "read_dataset", "summarise", "write_report"}
+WAYS_TO_TABLES |= {"__dict__", "getattr", "vars"}
 
 
 @dataclasses.dataclass(frozen=True)
 class Identity:
-    """`arguments` and `code` are digests. `fixed` repeats the plain arguments, for people to read.
+    """`arguments`, `code` and `package` are digests.
 
-    `unseen` names whatever the run uses whose changes neither digest would show.
+    `unseen` names whatever the run uses whose changes no digest would show.
     """
 
     function: str
     arguments: str
     code: str
-    fixed: dict[str, Any]
+    package: str
     images: list[ImageSummary]
     unseen: list[str]
 
@@ -48,14 +58,9 @@ def identify(run: Run) -> Identity:
     reader = _Reader(getattr(call.func, "__globals__", None))
     arguments = digest(reader.describe([call.args, sorted(call.keywords.items())]))
     code = digest(reader.describe(call.func))
-    fixed = {}
-    for name, value in call.keywords.items():
-        is_record = dataclasses.is_dataclass(value) and not _is_images(value)
-        for key, part in (vars(value) if is_record else {name: value}).items():
-            if isinstance(part, int | float | str):
-                fixed[key] = part
+    package = package_stamp(with_tables=bool(reader.unseen or reader.words & WAYS_TO_TABLES))
     function = getattr(call.func, "__name__", "sweep").strip("_<>")
-    return Identity(function, arguments, code, fixed, reader.images, reader.unseen)
+    return Identity(function, arguments, code, package, reader.images, reader.unseen)
 
 
 def job_digest(job: Job) -> str:
@@ -66,12 +71,14 @@ class _Reader:
     """Describes values in JSON, the same on every machine unless it adds to `unseen`.
 
     It reads the source of those functions that were defined in `namespace`, beside the run.
+    `words` collects the names by which all this reaches into modules.
     """
 
     def __init__(self, namespace: dict[str, Any] | None) -> None:
         self._namespace = namespace
         self.images: list[ImageSummary] = []
         self.unseen: list[str] = []
+        self.words: set[str] = set()
         self._functions: list[FunctionType] = []
 
     def describe(self, value: Any) -> Any:
@@ -89,10 +96,12 @@ class _Reader:
             self.images.append(summarise(value))
             return ["images", self.images[-1].checksum]
         if dataclasses.is_dataclass(kind) and _is_trusted(kind.__module__):
+            self.words.update(kind.__module__.split("."))
             return [kind.__name__, self.describe(vars(value))]
         if kind is partial:
             return ["partial", self.describe([value.func, value.args, value.keywords])]
         if name := _trusted_name(value):
+            self.words.update(name.split("."))
             return ["name", name]
         is_neighbour = kind is FunctionType and value.__globals__ is self._namespace
         if is_neighbour and (tree := _definition(value)):
@@ -111,6 +120,7 @@ class _Reader:
         scope = {**function.__globals__, **inspect.getclosurevars(function).nonlocals}
         names = sorted(set(_outside_names(symtable.symtable(ast.unparse(tree), "run", "exec"))))
         self.unseen += [name for name in names if name in _REACH_ANYTHING]
+        self.words.update(names, _attributes(tree))
         named = {name: scope[name] for name in names if name in scope}
         defaults = [function.__defaults__, function.__kwdefaults__]
         return [outline(tree), self.describe([named, defaults, vars(function)])]
@@ -160,6 +170,17 @@ def _imports(tree: ast.AST) -> Iterator[str]:
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield "." * node.level + (node.module or "")
+
+
+def _attributes(tree: ast.AST) -> Iterator[str]:
+    """Every name that follows a dot, or that is part of an import."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute):
+            yield node.attr
+        elif isinstance(node, ast.alias):
+            yield from node.name.split(".")
+        elif isinstance(node, ast.ImportFrom):
+            yield from (node.module or "").split(".")
 
 
 def _local_hash(value: Any) -> str:

@@ -54,11 +54,3 @@ def as_result(result: Any) -> Result:
         if array.dtype == object or not isinstance(name, str):
             raise TypeError(f"the result {name!r} must be a named number, string or array")
     return {name: array.item() if array.ndim == 0 else array for name, array in arrays.items()}
-
-
-def same_bits(first: Result, second: Result) -> bool:
-    def bits(result: Result) -> dict[str, Any]:
-        arrays = {name: np.asarray(value) for name, value in result.items()}
-        return {name: (a.dtype, a.shape, a.tobytes()) for name, a in arrays.items()}
-
-    return bits(first) == bits(second)

@@ -5,7 +5,7 @@ import json
 import math
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,16 +14,16 @@ from lazyfeat.files import ROOT, write_bytes
 from lazyfeat.runs.outcome import Job, Notice, Outcome, as_result
 from lazyfeat.runs.stamps import digest
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-FORMAT = 2
+FORMAT = 3
 FOLDER = ROOT / "book" / "runs"
 
 
 @dataclass
 class Sweep:
-    """`runs` has each outcome under the `job_label` of its job. The rest is the file's header."""
+    """`runs` has each outcome under the `job_label` of its job. The rest is the file's header.
+
+    `parts` divides the runs, in order, among the cells of the chapter that first asked for them.
+    """
 
     chapter: str = ""
     function: str = ""
@@ -33,6 +33,7 @@ class Sweep:
     code: str = ""
     package: str = ""
     noise: dict[str, Any] | None = None
+    parts: list[dict[str, Any]] = field(default_factory=list)
     runs: dict[str, Outcome] = field(default_factory=dict)
 
     @property
@@ -52,12 +53,6 @@ class Sweep:
             points.setdefault(grid_point(label), []).append(label)
         return points
 
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        rows = (self.fixed | json.loads(label) | run.result for label, run in self.runs.items())
-        return pd.DataFrame(rows)
-
     def write(self, path: Path) -> None:
         write_bytes(path, self.as_bytes())
 
@@ -70,10 +65,10 @@ class Sweep:
 
     @classmethod
     def read(cls, path: Path) -> "Sweep":
-        """Format 1 has no stamps, so it can be read but is never replayed."""
+        """No digest vouches for a file in format 1, so it gets no address and is never replayed."""
         try:
             header, *lines = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-            if header["format"] not in (1, FORMAT):
+            if header["format"] not in range(1, FORMAT + 1):
                 raise ValueError(f"it has format {header['format']}, from a later release")
             is_intact = header["format"] == 1 or header.pop("digest") == digest([header, lines])
             runs = {job_label(line["job"]): _run_from_line(line) for line in lines}
@@ -84,7 +79,8 @@ class Sweep:
                 f"{path} was edited after it was published, and no longer matches its digest. "
                 "Restore it, or delete it to have its runs computed again"
             )
-        return cls(**{name: header[name] for name in _HEADER if name in header}, runs=runs)
+        trusted = ("function", "fixed", "images") if header["format"] == 1 else _HEADER
+        return cls(**{name: header[name] for name in trusted if name in header}, runs=runs)
 
 
 _HEADER = [part.name for part in fields(Sweep) if part.name != "runs"]
@@ -92,18 +88,6 @@ _HEADER = [part.name for part in fields(Sweep) if part.name != "runs"]
 
 def read_folder(folder: Path) -> dict[str, Sweep]:
     return {path.stem: Sweep.read(path) for path in sorted(folder.glob("*.jsonl"))}
-
-
-def published_runs(chapter: str | Path) -> dict[str, "pd.DataFrame"]:
-    """The edition's runs behind a chapter, named in full or by its prefix, such as "04" or "b".
-
-    Returns one table for each sweep, with a row for each run: its arguments, seed and results.
-    Pass a `Path` to read any folder of such files, also from an earlier release.
-    """
-    folder = chapter if isinstance(chapter, Path) else FOLDER / chapter_named(str(chapter))
-    if isinstance(chapter, Path) and not folder.is_dir():
-        raise ValueError(f"{folder} is not a folder of published runs")
-    return {name: sweep.table() for name, sweep in read_folder(folder).items()}
 
 
 def chapter_named(text: str) -> str:

@@ -9,12 +9,12 @@ from lazyfeat import settings
 from lazyfeat.images.datasets import DataNotFoundError
 from lazyfeat.images.summary import ImageSummary
 from lazyfeat.runs import published
+from lazyfeat.runs.arguments import fixed_arguments
 from lazyfeat.runs.computing import compute, duration, tell
 from lazyfeat.runs.identity import Identity, identify
 from lazyfeat.runs.outcome import Job, Outcome, Run
 from lazyfeat.runs.plan import Plan, Tally
 from lazyfeat.runs.published import Sweep, grid_point, job_label
-from lazyfeat.runs.stamps import package_stamp
 from lazyfeat.runs.store import Store
 from lazyfeat.runs.workers import worker_count
 
@@ -48,7 +48,8 @@ class Replay:
         self.tally.all_images = False
         self._report()
 
-    def outcomes(self, run: Run, jobs: list[Job]) -> list[Outcome]:
+    def outcomes(self, run: Run, jobs: list[Job], cell: int = 0) -> list[Outcome]:
+        """`cell` is the execution count of the notebook's cell that asks."""
         identity = identify(run)
         try:
             wanted = [job_label(job) for job in jobs]
@@ -60,7 +61,7 @@ class Replay:
             self._report()
             return compute(run, jobs)
 
-        sweep = self._as_sweep(identity)
+        sweep = self._as_sweep(run, identity)
         name, old = self._find(sweep)
         is_current, is_renewal = old.stamps == sweep.stamps, self.plan.purpose == "renewal"
         found = {}
@@ -72,18 +73,18 @@ class Replay:
         by_label = dict(zip(wanted, jobs, strict=True))
         if missing := {label: job for label, job in by_label.items() if label not in found}:
             found |= self._compute(run, missing, sweep, old)
-        self._serve(sweep, {label: found[label] for label in wanted}, old)
+        self._serve(sweep, {label: found[label] for label in wanted}, old, cell)
         return [found[label] for label in wanted]
 
-    def _as_sweep(self, identity: Identity) -> Sweep:
+    def _as_sweep(self, run: Run, identity: Identity) -> Sweep:
         return Sweep(
             chapter=self.chapter,
             function=identity.function,
             arguments=identity.arguments,
-            fixed=identity.fixed,
+            fixed=fixed_arguments(run),
             images=[asdict(pool) for pool in identity.images],
             code=identity.code,
-            package=package_stamp(),
+            package=identity.package,
         )
 
     def _find(self, sweep: Sweep) -> tuple[str, Sweep]:
@@ -123,13 +124,15 @@ class Replay:
         outcomes = compute(run, list(missing.values()), Store() if is_ours else None)
         return dict(zip(missing, outcomes, strict=True))
 
-    def _serve(self, sweep: Sweep, runs: dict[str, Outcome], old: Sweep) -> None:
+    def _serve(self, sweep: Sweep, runs: dict[str, Outcome], old: Sweep, cell: int) -> None:
         if not self.folder:
             return
         name = self._name_for(sweep)
         served = self._served.setdefault(name, replace(sweep, noise=old.noise))
         if served.code != sweep.code:
             raise RuntimeError(f"{sweep.function} has changed between two sweeps: rename one")
+        if new := runs.keys() - served.runs.keys():
+            served.parts.append({"cell": cell, "runs": len(new)})
         for label, run in runs.items():
             if label not in served.runs:
                 setattr(self.tally, run.origin, getattr(self.tally, run.origin) + 1)

@@ -11,17 +11,17 @@ from typing import Any
 _PACKAGE = Path(__file__).resolve().parents[1]
 # These decide how a result is kept and shown, never what it is. All the rest is stamped.
 _MACHINERY = (
-    "cli.py",
-    "comparison/command.py",
+    "__main__.py",
     "comparison/report/",
     "errors.py",
     "files.py",
-    "images/download.py",
     "publishing/",
     "runs/",
     "settings.py",
     "sources/",
 )
+# No other numerical code imports these, so they are in the stamp only of the runs that use them.
+TABLE_ROOMS = ("comparison", "tables")
 LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy", "torch")
 
 
@@ -78,27 +78,37 @@ def _read_numerics() -> tuple[tuple[str, bytes], ...]:
 _AS_IMPORTED = _read_numerics()
 
 
-@functools.lru_cache(maxsize=2)
-def _stamp(files: tuple[tuple[str, bytes], ...]) -> str:
+@functools.lru_cache(maxsize=4)
+def _stamp(files: tuple[tuple[str, bytes], ...], with_tables: bool) -> str:
     parts = {}
     for name, content in files:
-        if name.endswith(".py"):
-            parts[name] = outline(bare_tree(content))
-        else:
-            parts[name] = hashlib.sha256(content).hexdigest()
+        if with_tables or name.partition("/")[0] not in TABLE_ROOMS:
+            parts[name] = _file_stamp(name, content)
     return digest(parts)
 
 
-def package_stamp() -> str:
+@functools.cache
+def _file_stamp(name: str, content: bytes) -> str:
+    if name.endswith(".py"):
+        return digest(outline(bare_tree(content)))
+    return hashlib.sha256(content).hexdigest()
+
+
+def package_stamp(with_tables: bool = True) -> str:
     """The stamp of lazyfeat's numerical code. Raises RuntimeError if it changed under us."""
-    stamp = _stamp(_AS_IMPORTED)
-    if (files := _read_numerics()) != _AS_IMPORTED and _stamp(files) != stamp:
+    stamp = _stamp(_AS_IMPORTED, with_tables)
+    if (files := _read_numerics()) != _AS_IMPORTED and _stamp(files, with_tables) != stamp:
         edited = sorted({name for name, _ in set(files) ^ set(_AS_IMPORTED)})
         raise RuntimeError(
             f"lazyfeat/{edited[0]} was edited after Python started, so nobody can tell which code "
             "gave the results. Start again"
         )
     return stamp
+
+
+def current_stamps() -> set[str]:
+    """A sweep that has neither of these is retired."""
+    return {package_stamp(with_tables) for with_tables in (False, True)}
 
 
 @functools.cache

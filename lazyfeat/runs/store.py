@@ -11,7 +11,7 @@ from lazyfeat import settings
 from lazyfeat.files import replacing, report
 from lazyfeat.runs.identity import identify, job_digest
 from lazyfeat.runs.outcome import Job, Notice, Outcome, Result, Run, as_result
-from lazyfeat.runs.stamps import digest, library_releases, package_stamp
+from lazyfeat.runs.stamps import digest, library_releases
 
 FORMAT = 1
 _HEADER = "__lazyfeat__"
@@ -21,7 +21,7 @@ _NAME = r"\w[\w .-]*"
 def run_keys(run: Run, jobs: list[Job]) -> list[str]:
     """The name of each run, from its code, its arguments and what computes it."""
     identity = identify(run)
-    shared = [identity.code, identity.arguments, package_stamp(), library_releases()]
+    shared = [identity.code, identity.arguments, identity.package, library_releases()]
     shared.append(settings.device())
     return [digest([shared, job_digest(job)]) for job in jobs]
 

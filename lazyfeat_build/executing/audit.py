@@ -12,7 +12,7 @@ from lazyfeat.images.summary import summarise
 from lazyfeat.publishing.page.wording import counted
 from lazyfeat.runs.plan import Plan, Sample
 from lazyfeat.runs.published import FOLDER, Sweep, read_folder
-from lazyfeat.runs.stamps import package_stamp
+from lazyfeat.runs.stamps import current_stamps
 from lazyfeat.runs.workers import worker_count
 from lazyfeat_build.errors import BuildError
 from lazyfeat_build.executing import noise
@@ -35,10 +35,10 @@ def read_edition(chapters: Iterable[str]) -> Edition:
 
 def audit_book(names: list[str], seconds: float) -> str:
     """Recompute a sample of the published runs, and write nothing. Raises BuildError by name."""
-    edition = read_edition(names)
+    edition, stamps = read_edition(names), current_stamps()
     for chapter, sweeps in edition.items():
         for name, sweep in sweeps.items():
-            if sweep.package != package_stamp():
+            if sweep.package not in stamps:
                 raise BuildError(
                     f"lazyfeat has changed since book/runs/{chapter}/{name}.jsonl was published. "
                     "Run `lazyfeat audit --renew`"

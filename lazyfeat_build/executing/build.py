@@ -10,7 +10,7 @@ from lazyfeat import settings
 from lazyfeat.files import IN_CHECKOUT, ROOT, report
 from lazyfeat.runs.computing import duration
 from lazyfeat.runs.plan import Plan
-from lazyfeat.runs.stamps import package_stamp
+from lazyfeat.runs.stamps import current_stamps, package_stamp
 from lazyfeat.runs.workers import worker_count
 from lazyfeat_build.errors import BuildError
 from lazyfeat_build.executing.audit import Edition, disagreements, draw_sample, read_edition
@@ -22,11 +22,12 @@ from lazyfeat_build.executing.execution import (
     side_by_side,
 )
 from lazyfeat_build.outputs import Outputs, read_files
-from lazyfeat_build.site.assembly import book_files, render_book
+from lazyfeat_build.site.assembly import book_files, gather, render_book
+from lazyfeat_build.site.rendering import render_page
 from lazyfeat_build.sources import chapter_names, check_parameters, read_executed
 
 # The processor time that a build of the edition spends on recomputing published runs.
-_AUDIT_SECONDS = 50
+_AUDIT_SECONDS, _AUDIT_SECONDS_A_CHAPTER = 50, 10
 
 
 def build_book(out: Path, names: list[str], parameters: dict[str, Any], fresh: bool) -> Path:
@@ -43,6 +44,8 @@ def build_book(out: Path, names: list[str], parameters: dict[str, Any], fresh: b
     notebooks = {name: read_executed(name, out / "book") for name in standing}
     executed = execute_book(names, parameters, fresh)
     notebooks |= {name: finished_notebook(chapter) for name, chapter in executed.items()}
+    if standing and len(names) == 1:
+        _preview(notebooks, names[0], out / "_build" / "preview")
     pages, files = render(notebooks), book_files(notebooks)
     for name in standing:
         if not is_checkout and (book.folder / f"{name}.ipynb").exists():
@@ -53,6 +56,13 @@ def build_book(out: Path, names: list[str], parameters: dict[str, Any], fresh: b
     book.write(files, replacing=tuple(f"runs/{name}/" for name in executed))
     site.write(pages)
     return site.folder / "index.html"
+
+
+def _preview(notebooks: dict[str, Any], name: str, folder: Path) -> None:
+    """An author can read the page while the rest of the book is rendered around it."""
+    files = render_page(notebooks[name], name, f"{name}.html", "assets", gather(notebooks))
+    Outputs(folder).write(files)
+    report(f"The page alone is at {folder / name}.html")
 
 
 def render(notebooks: dict[str, Any]) -> dict[str, bytes]:
@@ -72,7 +82,8 @@ def execute_book(names: list[str], parameters: dict[str, Any], fresh: bool) -> d
         report("If that change was harmless, `lazyfeat audit --renew` is quicker.")
     elif parameters["profile"] == "edition" and len(replayed) < len(names):
         report(f"From nothing, these chapters take up to about {_estimate(edition, names)}.")
-    sample = draw_sample(replayed, _AUDIT_SECONDS) if parameters["profile"] == "edition" else {}
+    seconds = min(_AUDIT_SECONDS, _AUDIT_SECONDS_A_CHAPTER * len(names))
+    sample = draw_sample(replayed, seconds) if parameters["profile"] == "edition" else {}
     requests = [
         Request(name, parameters, Plan("fresh" if fresh else "page", sample.get(name, {})))
         for name in names
@@ -104,7 +115,7 @@ def empty_store(wanted: bool) -> Iterator[None]:
 
 
 def _is_retired(sweeps: dict[str, Any]) -> bool:
-    return any(sweep.package != package_stamp() for sweep in sweeps.values())
+    return not {sweep.package for sweep in sweeps.values()} <= current_stamps()
 
 
 def _estimate(edition: Edition, names: list[str]) -> str:

@@ -21,8 +21,9 @@ from nbclient.exceptions import DeadKernelError
 
 from lazyfeat import settings
 from lazyfeat.files import ROOT
-from lazyfeat.publishing.page.profiles import with_values
+from lazyfeat.publishing.page.profiles import VALUES_OF
 from lazyfeat.publishing.page.showing import METADATA
+from lazyfeat.publishing.page.wording import without_tex
 from lazyfeat.runs.plan import Plan, Tally
 from lazyfeat.runs.published import Sweep, read_folder
 from lazyfeat.runs.replay import RECOMPUTED, SERVED
@@ -74,6 +75,7 @@ def execute(request: Request) -> Executed:
             notebook = _run(request, folder)
         sweeps, recomputed = read_folder(folder / SERVED), read_folder(folder / RECOMPUTED)
         tally = Tally.read(folder)
+    sweeps = {name: _with_sections(sweep, notebook) for name, sweep in sweeps.items()}
     return Executed(request, notebook, sweeps, recomputed, tally, time.monotonic() - started)
 
 
@@ -111,8 +113,34 @@ def finished_notebook(executed: Executed) -> Any:
         tags = cell.metadata.get("tags", [])
         cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
         if "parameters" in tags:
-            cell.source = with_values(cell.source, chapter.parameters)
+            cell.source = _with_values(cell.source, chapter.parameters)
     return notebook
+
+
+def _with_values(cell: str, values: dict[str, Any]) -> str:
+    """The source of a parameters cell, rewritten to hold the values in force."""
+
+    def assignment(match: re.Match[str]) -> str:
+        value = values[match[1]]
+        text = re.sub(r"'(\w*)'", r'"\1"', repr(value))
+        return f"{match[1]} = {text}  # {match[2]}"
+
+    cell = re.sub(r"^(\w+) = .+?  # (.+)$", assignment, cell, flags=re.MULTILINE)
+    note = "the profile that these values came from; leave it"
+    return f'{cell}\n{VALUES_OF} = "{values["profile"]}"  # {note}'
+
+
+def _with_sections(sweep: Sweep, notebook: Any) -> Sweep:
+    """Each part with its cell's place in the chapter, which outlasts that cell's number."""
+    section, places = "", {}
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            is_control = "control" in cell.metadata.get("tags", [])
+            places[cell.execution_count] = {"section": section, "control": is_control}
+        elif headings := re.findall(r"^##+ (.+)", cell.source, re.MULTILINE):
+            section = without_tex(headings[-1])
+    parts = [places[part["cell"]] | {"runs": part["runs"]} for part in sweep.parts]
+    return replace(sweep, parts=parts)
 
 
 def _run(request: Request, folder: Path) -> Any:

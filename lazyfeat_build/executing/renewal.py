@@ -7,10 +7,13 @@ import tarfile
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from lazyfeat.files import ROOT, report, write_bytes
 from lazyfeat.publishing.page.wording import counted
-from lazyfeat.runs.outcome import same_bits
+from lazyfeat.runs.outcome import Result
 from lazyfeat.runs.plan import Plan, Sample
 from lazyfeat.runs.published import Sweep, read_folder
 from lazyfeat.runs.stamps import package_stamp
@@ -129,6 +132,14 @@ def _git(*words: str) -> bytes:
     if result.returncode:
         raise BuildError(f"the old code comes from git, which says: {result.stderr.decode()}")
     return result.stdout
+
+
+def same_bits(first: Result, second: Result) -> bool:
+    def bits(result: Result) -> dict[str, Any]:
+        arrays = {name: np.asarray(value) for name, value in result.items()}
+        return {name: (a.dtype, a.shape, a.tobytes()) for name, a in arrays.items()}
+
+    return bits(first) == bits(second)
 
 
 def _differing(sweep: Sweep, other: Sweep) -> list[str]:

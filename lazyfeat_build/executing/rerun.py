@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lazyfeat.files import report
+from lazyfeat.runs.as_data import as_tables
 from lazyfeat.runs.plan import Plan
 from lazyfeat.runs.published import Sweep
 from lazyfeat_build.executing.build import empty_store
@@ -47,9 +48,14 @@ def run_chapter(name: str, parameters: dict[str, Any], out: Path, fresh: bool) -
 
 
 def _as_csv(sweeps: dict[str, Sweep]) -> str:
-    """One row for each run. A result that is an array is written as a JSON list."""
+    """One row for each run. An array or a list is written as a JSON list."""
     if not sweeps:
         return "sweep,seed\n"
-    runs = pd.concat({name: sweep.table() for name, sweep in sweeps.items()}, names=["sweep"])
-    runs = runs.map(lambda v: json.dumps(v.tolist()) if isinstance(v, np.ndarray) else v)
-    return runs.reset_index(level="sweep").to_csv(index=False, lineterminator="\n")
+    runs = pd.concat(as_tables(sweeps).values())
+    return runs.map(_as_cell).to_csv(index=False, lineterminator="\n")
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return json.dumps(value.tolist())
+    return json.dumps(value) if isinstance(value, tuple) else value

@@ -8,7 +8,7 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
-from lazyfeat.publishing.page.verdicts import anchor, as_markdown, verdict_key
+from lazyfeat.publishing.page.verdicts import MEANINGS, anchor, as_markdown, badge
 from lazyfeat.publishing.page.wording import SMOKE_WARNING
 from lazyfeat_build.collecting import Figure, claim_records, figures, left_in
 from lazyfeat_build.site.colophon import colophon
@@ -50,7 +50,7 @@ def _notice(run: dict[str, Any]) -> str:
 
 def _rewrite_outputs(page: Any) -> None:
     """Claims are laid out again, now with the reasons that findings.yml gives for them."""
-    records, key = iter(claim_records(page)), verdict_key()
+    records, key = iter(claim_records(page)), _verdict_key()
     for cell in page.cells:
         for output in list(cell.get("outputs", [])):
             left = left_in(output)
@@ -61,6 +61,14 @@ def _rewrite_outputs(page: Any) -> None:
                 output.data[_MARKDOWN], key = f"{listing}\n{key}", ""
             elif "myst" in left:
                 output.data[_MARKDOWN] = left["myst"]
+
+
+def _verdict_key() -> str:
+    """A folded note on what the badges mean."""
+    lines = "".join(f"<p>{badge(verdict)} {meaning}</p>" for verdict, meaning in MEANINGS.items())
+    return (
+        f'<details class="verdict-key"><summary>What the verdicts mean</summary>{lines}</details>'
+    )
 
 
 def _link_files(figure: Figure, chapter: str, folder: Path) -> None:

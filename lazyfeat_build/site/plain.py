@@ -73,13 +73,17 @@ def with_myst(notebook: Any) -> Any:
 
 def _install_note(notebook: Any) -> str:
     url = repository.address()
-    install = '`pip install ".[book]"` in a clone of the lazyfeat repository'
-    if url:
-        install = f'`%pip install "lazyfeat[book] @ git+{url}"` in a new cell'
+    install = f'run `%pip install "lazyfeat[book] @ git+{url or "ADDRESS"}"` in a new cell.'
+    if not url:
+        install += (
+            " ADDRESS is the web address of the repository that this notebook came from. On Colab, "
+            "it is `https://github.com/OWNER/NAME` if your browser shows `/github/OWNER/NAME/`."
+        )
     return (
-        f"\n\n> **To run this notebook**, first run {install}. Then edit the parameters in the "
-        "first code cell, and run all. The outputs will follow your values; the text between the "
-        f"cells describes the saved run, at profile {left_in(notebook)['profile']}."
+        f"\n\n> **To run this notebook** where lazyfeat is not installed, first {install} "
+        "Then edit the parameters in the first code cell, and run all. The outputs will follow "
+        "your values; the text between the cells describes the saved run, at profile "
+        f"{left_in(notebook)['profile']}."
     )
 
 

@@ -27,7 +27,6 @@ _ALONE = {
     "nb_output_stderr": "show",
     "html_theme_options": {
         "use_download_button": False,
-        "launch_buttons": {},
         "article_header_start": [],
         "navbar_persistent": [],
         "article_header_end": [],
@@ -67,8 +66,13 @@ def render_site(
     return site
 
 
-def render_page(notebook: Any, name: str, page: str, assets: str) -> dict[str, bytes]:
-    """One chapter as the file `page`, and what it loads as files in the folder `assets`."""
+def render_page(
+    notebook: Any, name: str, page: str, assets: str, results: Results | None = None
+) -> dict[str, bytes]:
+    """One chapter as the file `page`, and what it loads as files in the folder `assets`.
+
+    With the whole book's `results`, it also shows what it quotes from other chapters.
+    """
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder)
         shutil.copytree(ROOT / "book" / "_static", source / "book" / "_static")
@@ -78,7 +82,7 @@ def render_page(notebook: Any, name: str, page: str, assets: str) -> dict[str, b
         if any("{cite" in cell.source for cell in alone.cells):
             alone.cells.insert(-1, references)
         nbformat.write(alone, source / "index.ipynb")
-        Results(frames=frames_by_name(notebook)).save(source)
+        (results or Results(frames=frames_by_name(notebook))).save(source)
         # Links to other chapters cannot resolve, and fall back to their text.
         contents = {"format": "jb-book", "root": "index"}
         site = read_files(render_site(source, configuration(**_ALONE), contents, strict=False))

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import quote
 
 from lazyfeat import settings
 
@@ -30,16 +31,30 @@ def book_file(name: str) -> str:
     return f"{url}/blob/{_BRANCH}/book/{name}" if url else name
 
 
+def binder_link(file: str) -> str | None:
+    """Opens a file of the repository. The theme's own link is right only for OWNER/NAME."""
+    if not (url := address()):
+        return None
+    place = f"git/{quote(url, safe='')}"
+    if url.startswith(_GITHUB):
+        place = f"gh/{url.removeprefix(_GITHUB)}"
+    return f"https://mybinder.org/v2/{place}/{_BRANCH}?urlpath=lab/tree/{file}"
+
+
+def colab_link(file: str) -> str | None:
+    """Colab opens files from GitHub alone."""
+    if not (url := address()) or not url.startswith(_GITHUB):
+        return None
+    place = url.removeprefix(_GITHUB)
+    return f"https://colab.research.google.com/github/{place}/blob/{_BRANCH}/{file}"
+
+
 def theme_options(url: str) -> dict[str, Any]:
-    """The theme's buttons for the repository, Binder and Colab. The last needs GitHub."""
-    buttons = {"notebook_interface": "jupyterlab", "binderhub_url": "https://mybinder.org"}
-    if on_github := url.startswith(_GITHUB):
-        buttons["colab_url"] = "https://colab.research.google.com"
+    """For the theme's button to the repository."""
     return {
         "repository_url": url,
         "repository_branch": _BRANCH,
         # The theme refuses a host that it does not know, unless it is told the host's kind.
-        "repository_provider": "github" if on_github else "gitlab",
+        "repository_provider": "github" if url.startswith(_GITHUB) else "gitlab",
         "use_repository_button": True,
-        "launch_buttons": buttons,
     }

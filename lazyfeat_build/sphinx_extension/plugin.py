@@ -5,6 +5,7 @@ from typing import Any
 
 from myst_nb.core.render import MimeData, NbElementRenderer
 
+from lazyfeat_build.site import repository
 from lazyfeat_build.sphinx_extension import cross_links, directives, reference, search_index
 
 
@@ -35,6 +36,24 @@ def _download_link(app: Any, page: str, template: str, context: dict[str, Any], 
             context["header_buttons"].insert(0, button)
 
 
+def _launch_links(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """For a chapter of the book. A rerun's page is in no repository."""
+    if not page.startswith("book/") or context.get("page_source_suffix") != ".ipynb":
+        return
+    services = {
+        "Binder": (repository.binder_link, "logo_binder.svg"),
+        "Colab": (repository.colab_link, "logo_colab.png"),
+    }
+    links = []
+    for name, (link_to, logo) in services.items():
+        if url := link_to(f"{page}.ipynb"):
+            link = {"type": "link", "text": name, "tooltip": f"Launch on {name}", "url": url}
+            links.append(link | {"icon": f"_static/images/{logo}"})
+    if links:
+        group = {"type": "group", "label": "launch-buttons", "icon": "fas fa-rocket"}
+        context["header_buttons"].insert(0, group | {"tooltip": "Run online", "buttons": links})
+
+
 def _drop_download_button(app: Any) -> None:
     app.config.html_theme_options["use_download_button"] = False
 
@@ -43,6 +62,7 @@ def setup(app: Any) -> dict[str, bool]:
     app.connect("builder-inited", _drop_download_button, priority=100)
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("html-page-context", _download_link, priority=900)
+    app.connect("html-page-context", _launch_links, priority=900)
     for addition in (directives, reference, cross_links, search_index):
         addition.register(app)
     return {"parallel_read_safe": False}

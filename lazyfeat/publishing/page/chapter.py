@@ -5,6 +5,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -33,6 +34,7 @@ class Chapter(Page):
     """
 
     def __init__(self, name: str, namespace: MutableMapping[str, Any], /, **rules: Rule) -> None:
+        rules = {key: rule for key, rule in rules.items() if rule.required or key in namespace}
         self.rules, self._namespace = rules, namespace
         self.parameters = resolve(name, namespace, rules)
         profile = self.parameters["profile"]
@@ -85,7 +87,8 @@ class Chapter(Page):
         for name, value in self.parameters.items():
             if self._namespace.get(name) != value:
                 raise ParameterError(f"{name} has changed: run the cell after the parameters again")
-        token = REPLAY.set(self._replay.outcomes)
+        cell = len(self._namespace.get("In", [""])) - 1
+        token = REPLAY.set(partial(self._replay.outcomes, cell=cell))
         try:
             yield
         finally:

@@ -27,10 +27,10 @@ StandIn = Callable[[str, int], ImageSummary | None]
 
 
 def image_rules(**changes: Rule) -> dict[str, Rule]:
-    """The rules of the parameters that every chapter on the predictors of Fig. 1 has."""
+    """Rules for a chapter on the predictors of Fig. 1, which may use as few of them as it likes."""
     edition = [32, 128, 512, 1250, 6250, 10_000]
     paper = [32, 80, 128, 256, 512, 1250, 2500, 5000, 10_000]
-    return {
+    rules = {
         "datasets": Choice(tuple(TITLES), many=True),
         "sizes": Integer(2, 50_000, many=True, smoke=[16, 32], edition=edition, paper=paper),
         "seeds": Seeds(edition=16, paper=10),
@@ -41,7 +41,8 @@ def image_rules(**changes: Rule) -> dict[str, Rule]:
         "width": Integer(100, smoke=200),
         "narrow_from": Integer(edition=_LARGE, paper=10**7),
         "ensemble": Integer(1, 1000, paper=10),
-    } | changes
+    }
+    return {name: replace(rule, required=False) for name, rule in rules.items()} | changes
 
 
 def training_floats(n: int, width: int, ensemble: int) -> float:

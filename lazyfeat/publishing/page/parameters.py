@@ -22,10 +22,14 @@ class ParameterError(ValueError):
 
 @dataclass(frozen=True)
 class Rule:
-    """`many` asks for a list. A value for a profile replaces the default, which is `laptop`'s."""
+    """`many` asks for a list. A value for a profile replaces the default, which is `laptop`'s.
+
+    A rule that is not `required` applies only if the parameters cell sets its parameter.
+    """
 
     _: KW_ONLY
     many: bool = False
+    required: bool = True
     smoke: Any = None
     edition: Any = None
     paper: Any = None

@@ -54,19 +54,6 @@ def profile_values(
     return values
 
 
-def with_values(cell: str, values: Mapping[str, Any]) -> str:
-    """The source of a parameters cell, rewritten to hold the values in force."""
-
-    def assignment(match: re.Match[str]) -> str:
-        value = values[match[1]]
-        text = re.sub(r"'(\w*)'", r'"\1"', repr(value))
-        return f"{match[1]} = {text}  # {match[2]}"
-
-    cell = re.sub(r"^(\w+) = .+?  # (.+)$", assignment, cell, flags=re.MULTILINE)
-    note = "the profile that these values came from; leave it"
-    return f'{cell}\n{VALUES_OF} = "{values["profile"]}"  # {note}'
-
-
 def _defaults(chapter: str) -> dict[str, Any]:
     """The parameters cell as the chapter's source has it, if it is one of the book's."""
     path = ROOT / "notebooks" / f"{chapter}.py"

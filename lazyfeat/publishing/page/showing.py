@@ -51,7 +51,7 @@ class Page:
                 place = f"Panel {index} of {len(panels)}"
                 text = f"{place}, {title}. {alt}" if title else f"{place}. {alt}"
             display(
-                Image(png, width=width, alt=text),
+                Image(png, width=width, metadata={"alt": text}),  # Colab's IPython has no `alt`
                 metadata={METADATA: {"panel": f"{name}-{index}", "main": index in main}},
             )
         files = {"csv": figure_csv(panels)}

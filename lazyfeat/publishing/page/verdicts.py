@@ -118,11 +118,3 @@ def as_markdown(
         summary = f"{heading or counted(len(records), 'claim')}: {tally(records, badges=True)}"
         return f'<details class="claims"><summary>{summary}</summary>\n{listing}\n</details>'
     return f'<div class="claims">\n{listing}\n</div>'
-
-
-def verdict_key() -> str:
-    """A folded note on what the badges mean."""
-    lines = "".join(f"<p>{badge(verdict)} {meaning}</p>" for verdict, meaning in MEANINGS.items())
-    return (
-        f'<details class="verdict-key"><summary>What the verdicts mean</summary>{lines}</details>'
-    )
