@@ -22,7 +22,7 @@ dependencies:
   - pooch>=1.8
   - psutil>=5.9
   - pyarrow>=17
-  - pytorch-cpu>=2.4
+  - pytorch-cpu>=2.4.1
   - requests>=2.31
   - scikit-learn>=1.7
   - scipy>=1.15

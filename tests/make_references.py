@@ -7,7 +7,9 @@ import os
 import sys
 from pathlib import Path
 
+import magnitudes
 import nbformat
+from nbformat.v4 import new_code_cell, new_output
 
 from lazyfeat.files import write_text
 from lazyfeat_build.executing.execution import Request, finished_notebook, side_by_side
@@ -20,8 +22,7 @@ REFERENCES = Path(__file__).parent / "reference"
 def strip(notebook):
     notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
-    for index, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{index}"
+    for cell in notebook.cells:
         if "chaotic" in cell.metadata.get("tags", []):
             cell.metadata.tags[cell.metadata.tags.index("chaotic")] = "nbval-ignore-output"
         if "nbval-ignore-output" in cell.metadata.get("tags", []):
@@ -31,6 +32,16 @@ def strip(notebook):
                 output.data.pop("image/png", None)
                 output.metadata = {}
     return notebook
+
+
+def add_magnitudes(notebook, sweeps):
+    """In place of the cells that nbval ignores, if there are any."""
+    if any("nbval-ignore-output" in cell.metadata.get("tags", []) for cell in notebook.cells):
+        output = new_output("stream", name="stdout", text=magnitudes.describe(sweeps))
+        notebook.cells.insert(0, new_code_cell(magnitudes.FIRST_CELL))
+        notebook.cells.append(new_code_cell(magnitudes.LAST_CELL, outputs=[output]))
+    for index, cell in enumerate(notebook.cells):
+        cell.id, cell.execution_count = f"cell-{index}", index + 1
 
 
 if __name__ == "__main__":
@@ -43,4 +54,5 @@ if __name__ == "__main__":
         if warnings := executed.warnings():
             sys.exit(f"{name} printed a warning:\n{warnings[0]}")
         reference = strip(finished_notebook(executed))
+        add_magnitudes(reference, executed.sweeps)
         write_text(REFERENCES / f"{name}.ipynb", nbformat.writes(reference) + "\n")

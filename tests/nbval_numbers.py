@@ -15,6 +15,8 @@ _INTERVAL = re.compile(r"\(\S+ to \S+\)")
 _PADDING = re.compile(r" +|-{2,}")
 # The exact solver stops anywhere within its gap, which moves a test error by about this much.
 _RELATIVE = Decimal("0.005")
+# The sizes that magnitudes.py prints may differ by this factor.
+_SIZE, _FACTOR = " is of the size ", Decimal("1.5")
 
 
 def agree(first, second):
@@ -22,11 +24,13 @@ def agree(first, second):
     parts = [_NUMBER.split(_PADDING.sub(" ", _INTERVAL.sub("", text))) for text in (first, second)]
     if parts[0][::2] != parts[1][::2]:
         return False
-    return all(map(_close, parts[0][1::2], parts[1][1::2]))
+    return all(map(_close, parts[0][::2], parts[0][1::2], parts[1][1::2]))
 
 
-def _close(first, second):
+def _close(words_before, first, second):
     a, b = (Decimal(text.replace("×10", "e").translate(_AS_ASCII)) for text in (first, second))
+    if words_before.endswith(_SIZE):
+        return max(a, b) <= _FACTOR * min(a, b)
     return abs(a - b) <= max(min(_last_digit(a), _last_digit(b)), _RELATIVE * abs(a))
 
 

@@ -9,6 +9,7 @@ from nbval_numbers import agree
         ("| 9.99×10⁻⁵ |  a |\n|-----|", "| 1.00×10⁻⁴ | a |\n|---|"),
         ("−0.00", "0.01"),
         ("1,200 and 9.9", "1,300 and 10"),
+        ("run-2: rank is of the size 15.2", "run-2: rank is of the size 11"),
         ("3.1415e-07", "3.1421e-07"),
     ],
 )
@@ -28,6 +29,8 @@ def test_rounding_passes(first, second):
         ("a-d3: reproduced", "a-d3: inconclusive"),
         ("1.5", "1.5 1.5"),
         ("1.5", "nan"),
+        ("run-2: rank is of the size 15.2", "run-2: rank is of the size 10"),
+        ("run-2: rank is of the size 15.2", "run-3: rank is of the size 15.2"),
     ],
 )
 def test_a_real_change_fails(first, second):

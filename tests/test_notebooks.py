@@ -7,6 +7,7 @@ import symtable
 import sys
 from pathlib import Path
 
+import magnitudes
 import nbformat
 import pytest
 
@@ -23,6 +24,14 @@ EACH_CHAPTER = pytest.mark.parametrize("name", sources.chapter_names())
 
 def read(path):
     return nbformat.read(path, as_version=4)
+
+
+def read_reference(name):
+    """Without the cells that the chapter does not have."""
+    reference = read(REFERENCES / f"{name}.ipynb")
+    added = (magnitudes.FIRST_CELL, magnitudes.LAST_CELL)
+    reference.cells = [cell for cell in reference.cells if cell.source not in added]
+    return reference
 
 
 def code(notebook):
@@ -44,7 +53,7 @@ def test_every_source_is_in_the_book_and_has_a_reference():
 
 @EACH_CHAPTER
 def test_reference_has_the_code_of_its_source(name):
-    reference = read(REFERENCES / f"{name}.ipynb")
+    reference = read_reference(name)
     expected = [
         (source, ["nbval-ignore-output" if tag == "chaotic" else tag for tag in tags])
         for source, tags in code(sources.read_chapter(name))
@@ -100,8 +109,7 @@ def test_a_run_takes_its_inputs_as_arguments(name):
 
 @EACH_CHAPTER
 def test_nbval_sees_every_verdict(name):
-    reference = read(REFERENCES / f"{name}.ipynb")
-    last = reference.cells[-1]
+    last = read_reference(name).cells[-1]
     # In this one, a test point that changes sides can change a smoke run's verdict. Only
     # `make verify` compares them.
     ignored = ["nbval-ignore-output"] if name == "13_collapse" else []
@@ -109,6 +117,16 @@ def test_nbval_sees_every_verdict(name):
     published = read(BOOK / f"{name}.ipynb")
     printed = "".join(output.text for output in sources.code_cells(published)[-1].outputs)
     assert printed.splitlines() == [f"{r['id']}: {r['verdict']}" for r in claim_records(published)]
+
+
+@EACH_CHAPTER
+def test_nbval_sees_the_size_of_every_sweep_behind_a_cell_that_it_ignores(name):
+    cells = read(REFERENCES / f"{name}.ipynb").cells
+    ignores = any("nbval-ignore-output" in cell.metadata.get("tags", []) for cell in cells)
+    assert ignores == (cells[-1].source == magnitudes.LAST_CELL)
+    if ignores:
+        compared = set(re.findall(r"^\w+", cells[-1].outputs[0].text, re.MULTILINE))
+        assert compared == {sweep.function for sweep in read_folder(BOOK / "runs" / name).values()}
 
 
 def test_published_claims_are_those_of_the_published_notebooks():
@@ -122,14 +140,30 @@ def test_book_stays_small():
     assert sum(path.stat().st_size for path in BOOK.rglob("*") if path.is_file()) < 25e6
 
 
+def nbval_failures(notebook, folder):
+    """What nbval says of the cells whose outputs differ. No cell may raise."""
+    nbformat.write(notebook, folder / "changed.ipynb")
+    command = [sys.executable, "-m", "pytest", "changed.ipynb"]
+    command += ["-c", ROOT / "pyproject.toml", "-p", "no:cacheprovider"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert "Cell execution caused an exception" not in result.stdout
+    return result.stdout.split("Cell outputs differ")[1:]
+
+
 def test_nbval_fails_when_a_result_changes(tmp_path):
     notebook = read(REFERENCES / "02_problem.ipynb")
     (cell,) = [cell for cell in notebook.cells if '"ntk": lf.ntk(x, x)' in cell.source]
     cell.source = cell.source.replace("lf.ntk(x, x)", "1.1 * lf.ntk(x, x)")
-    nbformat.write(notebook, tmp_path / "changed.ipynb")
-    command = [sys.executable, "-m", "pytest", "changed.ipynb"]
-    command += ["-c", ROOT / "pyproject.toml", "-p", "no:cacheprovider"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert result.returncode == 1
-    assert "Cell outputs differ" in result.stdout
-    assert "Cell execution caused an exception" not in result.stdout
+    assert nbval_failures(notebook, tmp_path)
+
+
+@pytest.mark.slow
+def test_nbval_fails_when_flatten_does_nothing(tmp_path):
+    notebook = read(REFERENCES / "13_collapse.ipynb")
+    notebook.cells[0].source += """
+import lazyfeat
+
+sound = lazyfeat.fit_feature_classifier
+lazyfeat.fit_feature_classifier = lambda *data, flatten=0, **options: sound(*data, **options)
+"""
+    assert magnitudes.LAST_CELL in nbval_failures(notebook, tmp_path)[-1]
