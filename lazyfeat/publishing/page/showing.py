@@ -72,7 +72,8 @@ class Page:
 
     def table(self, rows: Iterable[dict[str, Any]]) -> None:
         """Show rows of formatted text. Maths and Markdown work in the cells."""
-        frame = pd.DataFrame(list(rows), dtype=object).fillna("")
+        frame = pd.DataFrame(list(rows), dtype=object)
+        frame[frame.isna()] = ""  # under pandas 2, `fillna` warns in the reader's notebook
         if len(frame):
             _show(frame.to_markdown(index=False, disable_numparse=True))
 
