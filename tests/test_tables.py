@@ -3,16 +3,19 @@ import csv
 import io
 import itertools
 import re
+import tracemalloc
+import types
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lazyfeat as lf
-from lazyfeat.tables import datasets, formats
+from lazyfeat.tables import formats
 from lazyfeat.tables.formats import text_grid
 
 RNG = np.random.default_rng(0)
@@ -67,13 +70,13 @@ FORMS = {
     "quoted": table(quoting=csv.QUOTE_ALL),
     "old Mac line ends": table(lineterminator="\r"),
     "decimal commas": table(";", lambda value: str(value).replace(".", ",")),
-    "German thousands": table(";", german),
+    "German thousands": table(";", lambda value: german(float(value))),
     "English thousands": table(show="{:,}".format),
     "accounting": table(show=lambda value: f"(${-value:,})" if value < 0 else f"${value:,}"),
     "exponents": table(show="{:.6E}".format),
     "BOM": codecs.BOM_UTF8 + table().encode(),
     "UTF-16": table("\t").encode("utf-16"),
-    "UTF-16 without BOM": table().encode("utf-16-le"),
+    "big-endian UTF-16": codecs.BOM_UTF16_BE + table().encode("utf-16-be"),
     "Windows-1252": table(";").encode("cp1252"),
     "Mac Roman": table().encode("mac_roman"),
     "DOS": table().encode("cp850"),
@@ -96,8 +99,19 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.filterwarnings("ignore:.*Skipped a remark")
 def test_forms_of_one_table(tmp_path, form):
-    assert_clean(read(tmp_path, FORMS[form]))
+    assert_clean(data := read(tmp_path, FORMS[form]))
+    assert np.array_equal(
+        data.encoder()[0].transform(data.read_rows(tmp_path / "table.csv")), data.x
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["12,50 €", "é", "m² at 5 °C", "it’s “œuf”"])
+def test_one_unusual_letter_is_enough_to_tell_the_encoding(text, encoding):
+    text = "a;y\n" + "1;2\n" * 40_000 + text
+    assert formats.decode(text.encode(encoding), None)[0] == text
 
 
 @pytest.mark.parametrize(
@@ -142,7 +156,8 @@ def test_rows_and_their_numbers_are_those_of_the_csv_module(rows, delimiter):
             (number, [" ".join(cell.split()) for cell in cells] + [""] * (9 - len(cells)))
         )
         number = reader.line_num + 1
-    found = [(number, list(cells)) for number, cells in text_grid(text, delimiter).iterrows()]
+    grid, _ = text_grid(text, delimiter)
+    found = [(number, list(cells)) for number, cells in grid.iterrows()]
     assert found == [row for row in expected if any(row[1])]
 
 
@@ -165,6 +180,40 @@ def test_frames_and_parquet(tmp_path):
     data = lf.read_dataset(frame, "price")
     assert (data.x.shape, data.dropped_rows) == ((39, 3), {8: "no target"})
     assert np.argwhere(np.isnan(data.x)).tolist() == [[3, 2]]
+
+
+def test_frames_of_arrow_and_of_other_libraries():
+    frame = pd.DataFrame(ROWS, columns=HEADER)
+    arrow = pyarrow.table(frame.astype({"city": "category"}))
+    assert_clean(lf.read_dataset(arrow, "price"))
+    assert_clean(lf.read_dataset(arrow.to_pandas(types_mapper=pd.ArrowDtype), "price"))
+    backed = pd.read_csv(io.StringIO(table(rows=changed(3, 2, ""))), dtype_backend="pyarrow")
+    assert np.argwhere(np.isnan(lf.read_dataset(backed, "price").x)).tolist() == [[3, 2]]
+    assert isinstance(backed.dtypes["count"], pd.ArrowDtype)  # the user's frame is untouched
+    with pytest.raises(ValueError, match="to a pandas DataFrame"):
+        lf.read_dataset(types.SimpleNamespace(columns=HEADER), "price")
+
+
+@pytest.mark.parametrize(
+    ("index", "drop"), [(HEADER[:1], True), (HEADER[:2], True), ("Price", False)]
+)
+def test_the_named_index_of_a_parquet_file_is_a_column(tmp_path, index, drop):
+    pd.DataFrame(ROWS, columns=HEADER).set_index(index, drop=drop).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    assert_clean(lf.read_dataset(tmp_path / "t.parquet", "price"))
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.zip"])
+def test_compressed_files_are_read_and_limited_by_their_content(tmp_path, monkeypatch, name):
+    pd.DataFrame(ROWS, columns=HEADER).to_csv(path := tmp_path / name, sep=";", decimal=",")
+    assert_clean(lf.read_dataset(path, "price"))
+    monkeypatch.setattr(formats, "MAX_BYTES", path.stat().st_size + 1)
+    with pytest.raises(ValueError, match="over the limit"):
+        lf.read_dataset(path, "price")
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(ValueError, match="not a readable file"):
+        lf.read_dataset(path, "price")
 
 
 def test_a_file_without_a_header(tmp_path):
@@ -225,10 +274,95 @@ def with_column(heading, values):
 
 
 @pytest.mark.parametrize(
-    ("heading", "values"), [("dose", RNG.permutation(40) + 1), ("year", range(1980, 2020))]
+    "values", [RNG.permutation(40) + 1, [1, 2, 3, 4, 5] * 8, sorted(r[2] for r in ROWS)]
 )
-def test_whole_numbers_are_never_dropped_as_counters(tmp_path, heading, values):
-    assert read(tmp_path, with_column(heading, values)).x[:, 0].tolist() == list(values)
+def test_whole_numbers_that_do_not_count_the_rows_are_inputs(tmp_path, values):
+    assert read(tmp_path, with_column("dose", values)).x[:, 0].tolist() == list(values)
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("Entry", range(1001, 1041)),
+        ("rank", range(40, 0, -1)),
+        ("line", range(10, 410, 10)),
+        ("left after a filter", [i for i in range(50) if i % 5]),
+        ("joined", [*range(25), *range(15)]),
+        ("index", [*range(15), *range(14), *range(11)]),
+    ],
+)
+def test_a_count_of_the_rows_is_a_question_in_a_file_and_in_a_frame(tmp_path, heading, values):
+    (tmp_path / "t.csv").write_text(with_column(heading, values), "utf-8")
+    for source in (tmp_path / "t.csv", pd.read_csv(tmp_path / "t.csv")):
+        with pytest.raises(ValueError, match=f"column '{heading}'.*--drop or --keep"):
+            lf.read_dataset(source, "price")
+    assert lf.read_dataset(source, "price", keep=heading).x[:, 0].tolist() == list(values)
+
+
+def test_saved_indices_are_left_out_though_they_restart_or_are_shuffled(tmp_path):
+    index = RNG.permutation([*range(25), *range(15)])
+    once = pd.DataFrame(ROWS, index, HEADER).to_csv()
+    for content in (once, pd.read_csv(io.StringIO(once)).to_csv()):
+        assert_clean(data := read(tmp_path, content))
+        assert "Left out an unnamed column" in data.file_notes[0]
+
+
+NUMERALS = ["1,2", "2,35", "1,777", "602", "1.5", "1.234", "0,125", "1.234,5", "3"]
+NUMERAL_COLUMNS = st.lists(st.sampled_from(NUMERALS), min_size=2, max_size=3, unique=True)
+
+
+@settings(max_examples=15)
+@given(NUMERAL_COLUMNS, NUMERAL_COLUMNS, st.sampled_from(",;\t"))
+def test_adding_a_column_never_changes_how_another_is_read(tmp_path_factory, own, other, delimiter):
+    def outcome(*columns):
+        rows = [[i % 2, *(cells[i % len(cells)] for cells in columns)] for i in range(30)]
+        content = table(delimiter, header=["y", "a", "b"][: 1 + len(columns)], rows=rows)
+        try:
+            return read(tmp_path_factory.getbasetemp(), content, "y").to_pandas()[0].a.tolist()
+        except ValueError as error:
+            return re.findall("column 'a'.*", str(error))
+
+    beside = outcome(own, other)
+    assert beside == outcome(own) or (beside == [] and outcome(other)[0].startswith("column"))
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells", "expected"),
+    [
+        (",", ["1,777", "602", "3"], [1777, 602, 3]),
+        (",", ["$1,777", "$2,500", "$3,100"], [1777, 2500, 3100]),
+        (",", ["1.777", "2.500", "3.100"], [1.777, 2.5, 3.1]),
+        (";", ["1,777", "2,5", "3"], [1.777, 2.5, 3]),
+        (";", ["1.777", "1.000.000", "3"], [1777, 1e6, 3]),
+        (",", ["1,777", "2,500", "3,100"], None),
+        (";", ["1,777", "602", "3"], None),
+        (";", ["1.777", "602", "3"], None),
+        ("\t", ["1.777", "2.500", "3.100"], None),
+    ],
+)
+def test_three_digits_after_a_mark_beside_a_list_of_ticks(tmp_path, delimiter, cells, expected):
+    rows = [[["1,2", "3"][i % 2], cells[i % 3]] for i in range(30)]
+    content = table(delimiter, header=["picks", "price"], rows=rows)
+    if expected:
+        assert read(tmp_path, content, task="regression").y.tolist() == expected * 10
+    else:
+        with pytest.raises(ValueError, match=r"column 'price', row 2.*--decimal"):
+            read(tmp_path, content)
+
+
+@pytest.mark.parametrize("delimiter", ", ")
+@pytest.mark.parametrize(("row", "column"), [(0, 0), (7, 1), (39, 0), (39, 3)])
+def test_a_row_with_too_few_cells_is_named(tmp_path, delimiter, row, column):
+    rows = [list(cells) for cells in ROWS]
+    del rows[row][column]
+    with pytest.raises(ValueError, match=f"row {row + 2} has too few cells.*--skip-row"):
+        read(tmp_path, table(delimiter, rows=rows))
+    data = read(tmp_path, table(delimiter, rows=rows), skip_rows=row + 2)
+    assert data.y.tolist() == [cells[3] for cells in rows if len(cells) == 4]
+
+
+def test_a_row_with_too_many_cells_can_be_skipped(tmp_path):
+    assert_clean(read(tmp_path, table(below=[[*ROWS[0], 1, 2]]), skip_rows=42))
 
 
 GENOTYPES = ["AA", "Aa", "aa", "BB", "Bb", "bb"]
@@ -271,7 +405,9 @@ def test_every_question_is_in_one_message(tmp_path):
 
 
 def test_a_frame_is_taken_as_it_is_typed(tmp_path):
-    frame = pd.DataFrame({"gene": GENOTYPES * 7, "code": ["1", "01", "1.0"] * 14, "id": range(42)})
+    frame = pd.DataFrame(
+        {"gene": GENOTYPES * 7, "code": ["1", "01", "1.0"] * 14, "id": RNG.permutation(42)}
+    )
     frame = frame.assign(flag=frame.id > 9, small=np.float32(0.1) * frame.id, y=["NA", "EU"] * 21)
     frame.assign(image=[{"path": "a"}] * 42).to_parquet(tmp_path / "t.parquet")
     with pytest.raises(ValueError, match="'image' holds lists or records"):
@@ -370,6 +506,7 @@ def test_what_is_set_aside_is_reported(tmp_path):
         ("% boats\n@RELATION b\n@attribute price numeric\n@data\n1\n", "not a table in plain text"),
         (b"PAR1\x15cut", "not a readable Parquet"),
         (b"", "is empty"),
+        (table().encode("utf-16-le"), "--encoding"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "--encoding"),
         (b"\xd0\xcf\x11\xe0old", "Save it as xlsx"),
         (b"PK\x03\x04cut", "cut short"),
@@ -385,12 +522,12 @@ def test_options_settle_what_a_file_leaves_open(tmp_path):
     content = table(
         ";",
         header=["a", "zip", "b", "price"],
-        rows=[[f"1.{100 + i}", 10 + i % 3, i, i % 4] for i in range(40)],
+        rows=[[f"1.{100 + i * i % 41}", 10 + i % 3, i, i % 4] for i in range(40)],
     )
     data = read(tmp_path, content, decimal=",", categorical=["ZIP"], drop=["b"], task="regression")
-    assert data.x[:4].tolist() == [[1100, 0], [1101, 1], [1102, 2], [1103, 0]]
+    assert data.x[:4].tolist() == [[1100, 0], [1101, 1], [1104, 2], [1109, 0]]
     assert (data.task, data.categorical.tolist()) == ("regression", [False, True])
-    assert read(tmp_path, content, decimal=".").task == "classification"
+    assert read(tmp_path, content, decimal=".", keep="b").task == "classification"
 
 
 def test_arrays(tmp_path, monkeypatch):
@@ -408,7 +545,7 @@ def test_arrays(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="pickle"):
         lf.read_dataset(path)
     np.savez_compressed(path, x=np.zeros((40, 1000)), y=labels)
-    monkeypatch.setattr(datasets, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(formats, "MAX_BYTES", 100_000)
     with pytest.raises(ValueError, match="over the limit"):
         lf.read_dataset(path)
 
@@ -421,3 +558,15 @@ def test_too_many_cells_are_refused_in_every_format(tmp_path, monkeypatch):
     for source in (frame, *tmp_path.iterdir()):
         with pytest.raises(ValueError, match="limit of 100 cells"):
             lf.read_dataset(source, "price")
+
+
+@pytest.mark.parametrize("row", ["12,34,56\r\n", "12,34,56,"])
+def test_too_many_cells_are_refused_before_they_are_made(row, monkeypatch):
+    text = row * 100_000
+    monkeypatch.setattr(formats, "MAX_CELLS", 1000)
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="limit of 1,000 cells"):
+        text_grid(text, ",")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * len(text)

@@ -1,10 +1,8 @@
 """Arrays x and y, from memory or an npz file, as a dataset."""
 
-import zipfile
-import zlib
+import io
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -14,25 +12,21 @@ from lazyfeat.checks import Array, as_finite
 from lazyfeat.tables.cells import key
 from lazyfeat.tables.columns import Column
 from lazyfeat.tables.dataset import Dataset
+from lazyfeat.tables.formats import reading
 from lazyfeat.tables.selection import MAX_INPUTS, of_target, select
 
 
-def read_npz(path: Path, target: str, task: str, keep: list[str]) -> Dataset:
+def read_npz(content: bytes, target: str, task: str, keep: Sequence[str]) -> Dataset:
     """Pairs x with the target, or pools parts such as Keras's x_train, y_train, x_test, y_test."""
-    try:
-        with np.load(path) as archive:
-            names, label = {key(name): name for name in archive.files}, key(target)
-            pairs = [(x, label + x[1:]) for x in names if x.startswith("x ")]
-            pairs = [pair for pair in pairs if pair[1] in names] or [("x" + label[1:], label)]
-            pairs = [("x", label)] if {"x", label} <= set(names) else pairs
-            if not set(pairs[0]) <= set(names):
-                raise ValueError(f"it needs arrays 'x' and {target!r}, and has {archive.files}")
-            x, y = (
-                np.concatenate([archive[names[n]] for n in part])
-                for part in zip(*pairs, strict=True)
-            )
-    except (EOFError, MemoryError, TokenError, zipfile.error, zlib.error) as error:
-        raise ValueError(str(error)) from None
+    with reading("npz file"), np.load(io.BytesIO(content)) as archive:
+        names, label = {key(name): name for name in archive.files}, key(target)
+        pairs = [(x, label + x[1:]) for x in names if x.startswith("x ")]
+        pairs = [pair for pair in pairs if pair[1] in names] or [("x" + label[1:], label)]
+        pairs = [("x", label)] if {"x", label} <= set(names) else pairs
+        if not set(pairs[0]) <= set(names):
+            raise ValueError(f"it needs arrays 'x' and {target!r}, and has {archive.files}")
+        parts = zip(*pairs, strict=True)
+        x, y = (np.concatenate([archive[names[name]] for name in part]) for part in parts)
     dataset = from_arrays(x, y, task, keep)
     if len(pairs) == 1:
         return dataset
@@ -40,7 +34,7 @@ def read_npz(path: Path, target: str, task: str, keep: list[str]) -> Dataset:
     return replace(dataset, file_notes=(f"Pooled {pooled}, to split them afresh.",))
 
 
-def from_arrays(x: Any, y: Any, task: str, keep: list[str] | None) -> Dataset:
+def from_arrays(x: Any, y: Any, task: str, keep: Sequence[str] | None) -> Dataset:
     """`keep` names columns to spare, as in "x[0]". None spares all."""
     import pandas as pd
 

@@ -3,10 +3,12 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 MARKS = (".", ",")
 
+_LISTED = 5  # columns or rows that a message names
 _MISSING = re.compile(r"|n/?a|n\.a\.|nan|<na>|null|\\n|\?|#(n/a|nv|div/0!|value!|ref!|num!|name\?)")
 # In a column of text these may be real categories.
 _NO_NUMBER = re.compile(r"none|nil|--?|[–—]|\.{1,3}|missing|unknown|n\.d\.|nd|k\.a\.")
@@ -32,15 +34,22 @@ def key(text: str) -> str:
     return " ".join(folded.replace("_", " ").removesuffix(".").split())
 
 
+def listing(items: Sequence[object]) -> str:
+    text = ", ".join(map(str, items[:_LISTED]))
+    return f"{text} and {len(items) - _LISTED:,} more" if len(items) > _LISTED else text
+
+
 def is_missing(cell: str, among_numbers: bool = False) -> bool:
     text = cell.casefold()
     return bool(_MISSING.fullmatch(text) or (among_numbers and _NO_NUMBER.fullmatch(text)))
 
 
-def is_number(cell: object) -> bool:
-    if not isinstance(cell, str):
-        return isinstance(cell, int | float)
+def is_number(cell: str) -> bool:
     return any(as_number(cell, mark) is not None for mark in MARKS)
+
+
+def has_fraction(cells: Iterable[object]) -> bool:
+    return any(re.match(r"-?\d*[.,]\d*[1-9]", str(cell)) for cell in cells)
 
 
 def is_date(cell: str) -> bool:

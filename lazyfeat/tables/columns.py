@@ -1,7 +1,9 @@
-"""From cells to columns of numbers or categories. What could be meant two ways is a Question."""
+"""From cells to columns of numbers or categories. What could be meant two ways is asked."""
 
 import numbers
+import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -15,10 +17,6 @@ from lazyfeat.tables.cells import MARKS, as_number, is_date, is_missing, key, un
 MAX_CATEGORIES = 50
 _FEW_LEVELS = 12
 _LARGEST = 1e150
-
-
-class Question(ValueError):
-    """An example cell, how it could be read, and the flag that settles it."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,7 @@ class Cells:
         if self.cells.dtype.kind in "biuf":
             return Counter()
         counts = Counter(self.cells.dropna())
-        gaps = [cell for cell in counts if not self.typed and is_missing(str(cell), True)]
-        for cell in gaps:
-            del counts[cell]
-        return counts
+        return Counter({c: counts[c] for c in counts if self.typed or not is_missing(str(c), True)})
 
     @cached_property
     def _readings(self) -> dict[str, dict[Any, float | None]]:
@@ -72,17 +67,17 @@ class Cells:
             return float(cell)
         return as_number(cell, mark) if isinstance(cell, str) and not self.typed else None
 
-    def ask(self, cell: Any, problem: str) -> Question:
+    def ask(self, cell: Any, problem: str) -> ValueError:
         row = (self.cells == cell).idxmax()
-        return Question(f"column {self.name!r}, row {row}: {str(cell)[:40]!r} {problem}")
+        return ValueError(f"column {self.name!r}, row {row}: {str(cell)[:40]!r} {problem}")
 
-    def read(self, decimal: str | None, shown: set[str], delimiter: str, fold: bool) -> Column:
-        """`shown` has the decimal marks that other columns prove. `fold` merges all cases."""
+    def read(self, decimal: str | None, delimiter: str, fold: bool) -> Column:
+        """`fold` merges all cases."""
         dated = (hasattr(c, "isoformat") or is_date(str(c)) for c in self._counts)
         if self._counts and not self.marks and all(dated):
             return Column(self.name, "date", np.zeros(len(self.cells)))
         if self.marks:
-            return self._as_numbers(self._choose_mark(decimal, shown, delimiter))
+            return self.as_numbers(decimal, delimiter)
         self._refuse_stray_text()
         column = self.as_categories(is_certain=False, fold=fold)
         if column.distinct > min(MAX_CATEGORIES, max(2, len(self.cells) / 2)):
@@ -93,23 +88,23 @@ class Cells:
             )
         return column
 
-    def _choose_mark(self, decimal: str | None, shown: set[str], delimiter: str) -> str:
+    def _choose_mark(self, decimal: str | None, delimiter: str) -> str:
+        """It is "" where no cell shows one."""
         point, comma = (self._readings[mark] for mark in MARKS)
-        if decimal and decimal not in self.marks:
-            cell = next(c for c, value in self._readings[decimal].items() if value is None)
-            raise self.ask(cell, f"is not a number with --decimal {decimal}")
+        if (mark := decimal or ".") not in self.marks and (decimal or not self.marks):
+            cell = next(c for c, value in self._readings[mark].items() if value is None)
+            raise self.ask(cell, f"is not a number with --decimal {mark}")
+        if decimal or len(self.marks) == 1:
+            return decimal or self.marks[0]
         twofold = [cell for cell in self._counts if point[cell] != comma[cell]]
-        if decimal or len(self.marks) == 1 or not twofold:
-            return decimal or next(mark for mark in [*sorted(shown), *MARKS] if mark in self.marks)
-        # Every such cell has three digits after its mark. Beside whole numbers, that is suspicious.
-        has_points = "." in twofold[0]
-        is_suspicious = has_points and len(twofold) < len(self._counts) and shown != {","}
-        if len(shown) == 1 and not is_suspicious:
-            return next(iter(shown))
-        is_english = delimiter == "," or (has_points and delimiter != ";")
-        if is_english and not shown and not is_suspicious:
+        if not twofold:
+            return "." if self.typed or delimiter == "," else ""
+        # Every such cell has three digits after its mark. Beside whole numbers, they are thousands.
+        cell, beside_whole = twofold[0], len(twofold) < len(self._counts)
+        if "." in cell and not beside_whole and delimiter in (",", " "):
             return "."
-        cell = twofold[0]
+        if "," in cell and delimiter == "," and (beside_whole or unit_of(cell) in ("$", "£")):
+            return "."
         raise self.ask(
             cell, f"could be {point[cell]:g} or {comma[cell]:g}. Use --decimal . or --decimal ,"
         )
@@ -119,8 +114,9 @@ class Cells:
         cells = self.cells if is_typed else self.cells.astype(object).map(self._readings[mark])
         return cells.to_numpy(float, na_value=np.nan)
 
-    def _as_numbers(self, mark: str) -> Column:
-        values = self.numbers(mark)
+    def as_numbers(self, decimal: str | None, delimiter: str) -> Column:
+        mark = self._choose_mark(decimal, delimiter)
+        values = self.numbers(mark or ".")
         if (huge := np.abs(values) > _LARGEST).any():
             raise self.ask(self.cells[huge].iloc[0], "is too large. Use --missing or --drop")
         units = {unit_of(str(cell)): cell for cell in self._counts}
@@ -162,6 +158,16 @@ class Cells:
         note = f"In “{self.name}”, spellings that differ in form count as one." if merged else ""
         levels = tuple(group[0] for group in spellings.values())
         return Column(self.name, "category", values, levels, note=note)
+
+
+def with_gaps(cells: Any, missing: Sequence[str]) -> Any:
+    """NaN for every empty cell, and for those that the user calls `missing`."""
+    gaps: list[Any] = ["", *missing]
+    for text in missing:
+        if re.fullmatch(r"-?\d+(\.\d+)?", text):  # the same number, however it is written
+            spellings = [f"{float(text):.{digits}f}" for digits in (1, 2, 3)]
+            gaps += [float(text), *spellings, *(s.replace(".", ",") for s in spellings)]
+    return cells.mask(cells.isin(gaps))
 
 
 def _is_one_word(spellings: list[str]) -> bool:

@@ -1,13 +1,14 @@
 """From columns to a dataset: the task, the inputs' codes, and notes on what to beware of."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lazyfeat.checks import Array
+from lazyfeat.tables.cells import listing
 from lazyfeat.tables.column_use import ColumnUse
 from lazyfeat.tables.columns import Column
 from lazyfeat.tables.dataset import Dataset
@@ -15,7 +16,6 @@ from lazyfeat.tables.dataset import Dataset
 MIN_ROWS, MAX_INPUTS, MAX_CLASSES = 30, 3072, 10
 TASKS = ("auto", "regression", "classification")
 
-_LISTED = 5  # columns that a note names
 # A column that leaves less of the target unexplained than this gets a note.
 _SUSPICIOUSLY_LITTLE = 0.06
 
@@ -96,11 +96,6 @@ def of_target(
     return rows, replace(dataset, target=use, dropped_rows=dict(sorted(skipped.items())))
 
 
-def listing(items: Sequence[object]) -> str:
-    text = ", ".join(map(str, items[:_LISTED]))
-    return f"{text} and {len(items) - _LISTED:,} more" if len(items) > _LISTED else text
-
-
 def _input(column: Column) -> tuple[ColumnUse, NDArray]:
     missing = int(np.isnan(column.values).sum())
     # Two values make one number. A single value among blanks is a tick box.
@@ -134,26 +129,22 @@ def _why_useless(column: Column) -> str:
     return "it never changes" if column.distinct == 1 and not np.isnan(column.values).any() else ""
 
 
-def _doubts(column: Column, dataset: Dataset) -> list[str]:
-    known = ~np.isnan(column.values)
+def _doubts(column: Column, dataset: Dataset) -> Iterator[str]:
     if column.kind != "number" or column.distinct < MIN_ROWS / 2:
-        return []
-    values, y = column.values[known], dataset.y[known]
-    doubts = [_gap_code(values)]
-    if (values % 1 == 0).all() and (np.diff(values) > 0).all():
-        doubts.append("rises with every row; --drop it if it is an identifier")
+        return
+    known = ~np.isnan(column.values)
+    yield _gap_code(column.values[known])
     # Each row is predicted by the next in this column's order. Ties would flatter that.
-    y = y[np.unique(values, return_index=True)[1]]
+    y = dataset.y[known][np.unique(column.values[known], return_index=True)[1]]
     if dataset.task == "classification":
         misses, by_chance = np.mean(np.diff(y) != 0), np.mean(y[:1000, None] != y[-1000:])
     else:
         misses, by_chance = np.mean(np.diff(y) ** 2), 2 * y.var()
     if misses < _SUSPICIOUSLY_LITTLE * by_chance:
-        doubts.append(
+        yield (
             "alone all but predicts the target; --drop it if it is an identifier, or is computed "
             "from the target"
         )
-    return doubts
 
 
 def _gap_code(values: Array) -> str:
