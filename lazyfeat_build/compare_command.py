@@ -1,5 +1,6 @@
 """The options of `lazyfeat compare`, and what it prints and writes."""
 
+import hashlib
 import importlib.util
 import json
 from pathlib import Path
@@ -7,7 +8,10 @@ from typing import Annotated
 
 import typer
 
-from lazyfeat_build.errors import plain_errors
+from lazyfeat.files import replacing
+from lazyfeat_build.errors import BuildError, plain_errors
+
+_SEAL = b"\n<!-- lazyfeat compare, SHA-256 of the above: "
 
 
 def compare(
@@ -63,9 +67,11 @@ def compare(
         from lazyfeat import comparison
         from lazyfeat.tables.datasets import read_dataset
 
-        out = out or Path(f"{file.stem}-comparison.html")
+        out = (out or Path(f"{file.stem}-comparison.html")).expanduser()
         if page and (out.suffix != ".html" or out.is_dir()):
             raise ValueError(f"--out must name a file ending in .html, not {out}")
+        if page:
+            _check_is_ours(out)
         dataset = read_dataset(
             file,
             target,
@@ -91,5 +97,27 @@ def compare(
         elif page:
             from lazyfeat.comparison.report import write_report
 
-            write_report(result, dataset, out)
+            with replacing(out) as draft:
+                write_report(result, dataset, draft)
+                draft.write_bytes(_sealed(draft.read_bytes()))
+                _check_is_ours(out)  # the comparison took a while
             typer.echo(f"Wrote {out}", err=True)
+
+
+def _sealed(page: bytes) -> bytes:
+    """The report is one file, so it carries its own checksum where a build has a ledger."""
+    return page + _SEAL + hashlib.sha256(page).hexdigest().encode() + b" -->\n"
+
+
+def _check_is_ours(out: Path) -> None:
+    """Raise BuildError if writing the report would destroy somebody's file."""
+    in_the_way = [parent for parent in out.parents if parent.is_file()]
+    if out.exists() or out.is_symlink():
+        content = out.read_bytes() if out.is_file() and not out.is_symlink() else b""
+        if content != _sealed(content.rpartition(_SEAL)[0]):
+            in_the_way.append(out)
+    if in_the_way:
+        raise BuildError(
+            f"{in_the_way[0]} was not written by this command, or has been edited since. "
+            "Move it away, or choose another place with --out"
+        )

@@ -43,8 +43,10 @@ def recipe(result: dict[str, Any], data: Dataset) -> str:
         fitting = [
             f"estimator = {estimator}",
             "model = make_pipeline(data.encoder(), estimator).fit(x, y)",
-            "model.predict(x.head())  # or any DataFrame of new rows, written as in your table",
+            "model.predict(x.head())",
         ]
+        if data.columns:
+            fitting.append("# For a file of new rows: model.predict(data.read_rows('new.csv'))")
     reading = [f"data = {_reading(data)}", "x, y = data.to_pandas()"]
     return "\n".join(["import lazyfeat as lf", *imports, "", *reading, *fitting])
 
