@@ -94,11 +94,24 @@ def test_a_new_row_that_cannot_be_read_is_named(houses, tmp_path, rows, message)
         houses.read_rows(tmp_path / "new.csv")
 
 
+def test_whole_numbers_prove_no_decimal_mark_for_new_rows(tmp_path):
+    HOUSES.to_csv(tmp_path / "t.csv")
+    HOUSES.assign(steps="1.234").to_csv(tmp_path / "new.csv", **GERMAN)
+    with pytest.raises(ValueError, match=r"column 'steps', row 2: '1\.234' could be"):
+        lf.read_dataset(tmp_path / "t.csv", "price").read_rows(tmp_path / "new.csv")
+
+
 def test_a_bare_number_among_percentages_is_a_fraction_only_in_their_range(houses):
     for tax in (1, 1.0, 5, 0.5, "1", ["5%", 1], ["5%", 0.01]):
         with pytest.raises(ValueError, match="column 'tax'"):
             inputs(houses, HOUSES[:2].assign(tax=tax))
     assert inputs(houses, HOUSES[:2].assign(tax=[0.03, 0]))[:, 3].tolist() == [0.03, 0]
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, ""])
+def test_a_gap_in_a_frame_is_not_the_category_none(houses, gap):
+    rows = HOUSES[:2].assign(garage=pd.Series([gap, "None"], dtype=object))
+    np.testing.assert_equal(inputs(houses, rows)[:, 1], [np.nan, 0])
 
 
 def test_a_single_column_is_not_split(tmp_path):

@@ -361,6 +361,11 @@ def test_a_row_with_too_few_cells_is_named(tmp_path, delimiter, row, column):
     assert data.y.tolist() == [cells[3] for cells in rows if len(cells) == 4]
 
 
+def test_a_very_long_cell_can_be_dropped(tmp_path):
+    content = with_column("outline", ["x" * 140_000, *"y" * 39])
+    assert_clean(read(tmp_path, content, drop="outline"))
+
+
 def test_a_row_with_too_many_cells_can_be_skipped(tmp_path):
     assert_clean(read(tmp_path, table(below=[[*ROWS[0], 1, 2]]), skip_rows=42))
 
@@ -506,6 +511,7 @@ def test_what_is_set_aside_is_reported(tmp_path):
         ("% boats\n@RELATION b\n@attribute price numeric\n@data\n1\n", "not a table in plain text"),
         (b"PAR1\x15cut", "not a readable Parquet"),
         (b"", "is empty"),
+        (table(rows=[]), "0 rows have a target"),
         (table().encode("utf-16-le"), "--encoding"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "--encoding"),
         (b"\xd0\xcf\x11\xe0old", "Save it as xlsx"),

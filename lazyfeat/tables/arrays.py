@@ -1,7 +1,6 @@
 """Arrays x and y, from memory or an npz file, as a dataset."""
 
 import io
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +15,7 @@ from lazyfeat.tables.formats import reading
 from lazyfeat.tables.selection import MAX_INPUTS, of_target, select
 
 
-def read_npz(content: bytes, target: str, task: str, keep: Sequence[str]) -> Dataset:
+def read_npz(content: bytes, target: str, task: str, keep: list[str]) -> Dataset:
     """Pairs x with the target, or pools parts such as Keras's x_train, y_train, x_test, y_test."""
     with reading("npz file"), np.load(io.BytesIO(content)) as archive:
         names, label = {key(name): name for name in archive.files}, key(target)
@@ -34,7 +33,7 @@ def read_npz(content: bytes, target: str, task: str, keep: Sequence[str]) -> Dat
     return replace(dataset, file_notes=(f"Pooled {pooled}, to split them afresh.",))
 
 
-def from_arrays(x: Any, y: Any, task: str, keep: Sequence[str] | None) -> Dataset:
+def from_arrays(x: Any, y: Any, task: str, keep: list[str] | None) -> Dataset:
     """`keep` names columns to spare, as in "x[0]". None spares all."""
     import pandas as pd
 

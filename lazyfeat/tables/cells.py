@@ -44,8 +44,8 @@ def is_missing(cell: str, among_numbers: bool = False) -> bool:
     return bool(_MISSING.fullmatch(text) or (among_numbers and _NO_NUMBER.fullmatch(text)))
 
 
-def is_number(cell: str) -> bool:
-    return any(as_number(cell, mark) is not None for mark in MARKS)
+def is_number(cell: object) -> bool:
+    return any(as_number(str(cell), mark) is not None for mark in MARKS)
 
 
 def has_fraction(cells: Iterable[object]) -> bool:

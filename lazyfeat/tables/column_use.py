@@ -1,7 +1,6 @@
 """What became of one column of a table: from its values to cells, and from new cells to values."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +36,7 @@ class ColumnUse:
         labels = pd.Series([*self.levels, np.nan], dtype=object)
         return labels.iloc[np.nan_to_num(values, nan=-1).astype(int)].infer_objects().to_numpy()
 
-    def encoded(self, cells: Any, missing: Sequence[str]) -> Array:
+    def encoded(self, cells: Any, missing: list[str]) -> Array:
         """A Series of new cells, typed or as a file wrote them, as a column of a `Dataset`'s x."""
         cells = with_gaps(cells.astype(object), missing)
         if self.is_number:

@@ -3,7 +3,6 @@
 import numbers
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -12,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from lazyfeat.checks import Array
-from lazyfeat.tables.cells import MARKS, as_number, is_date, is_missing, key, unit_of
+from lazyfeat.tables.cells import MARKS, as_number, has_fraction, is_date, is_missing, key, unit_of
 
 MAX_CATEGORIES = 50
 _FEW_LEVELS = 12
@@ -89,7 +88,6 @@ class Cells:
         return column
 
     def _choose_mark(self, decimal: str | None, delimiter: str) -> str:
-        """It is "" where no cell shows one."""
         point, comma = (self._readings[mark] for mark in MARKS)
         if (mark := decimal or ".") not in self.marks and (decimal or not self.marks):
             cell = next(c for c, value in self._readings[mark].items() if value is None)
@@ -97,8 +95,8 @@ class Cells:
         if decimal or len(self.marks) == 1:
             return decimal or self.marks[0]
         twofold = [cell for cell in self._counts if point[cell] != comma[cell]]
-        if not twofold:
-            return "." if self.typed or delimiter == "," else ""
+        if not twofold:  # whole numbers show no mark, so that of later rows stays open
+            return "." if has_fraction(self.cells.unique()) else ""
         # Every such cell has three digits after its mark. Beside whole numbers, they are thousands.
         cell, beside_whole = twofold[0], len(twofold) < len(self._counts)
         if "." in cell and not beside_whole and delimiter in (",", " "):
@@ -160,14 +158,14 @@ class Cells:
         return Column(self.name, "category", values, levels, note=note)
 
 
-def with_gaps(cells: Any, missing: Sequence[str]) -> Any:
+def with_gaps(cells: Any, missing: list[str]) -> Any:
     """NaN for every empty cell, and for those that the user calls `missing`."""
     gaps: list[Any] = ["", *missing]
     for text in missing:
         if re.fullmatch(r"-?\d+(\.\d+)?", text):  # the same number, however it is written
             spellings = [f"{float(text):.{digits}f}" for digits in (1, 2, 3)]
             gaps += [float(text), *spellings, *(s.replace(".", ",") for s in spellings)]
-    return cells.mask(cells.isin(gaps))
+    return cells.mask(cells.isna() | cells.astype(object).isin(gaps))
 
 
 def _is_one_word(spellings: list[str]) -> bool:

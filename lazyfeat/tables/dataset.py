@@ -2,7 +2,6 @@
 
 import warnings
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -59,11 +58,13 @@ class Dataset:
         if unknown := options.keys() - {"skip_rows", "sheet", "header", "encoding"}:
             raise TypeError(f"read_rows has no option {min(unknown)!r}")
         names = [use.name for use in self._inputs()]
+        if not names or str(path).endswith(".npz"):
+            raise ValueError("read_rows reads tables. Give new arrays to `encoder()` as they are")
         with sources.opened(path) as (content, notes):
             if zlib.crc32(content) != self.checksum:  # another file has other rows to skip
                 options.setdefault("skip_rows", [])
             frame = sources.from_bytes(content, names, self.source | options, notes).frame
-            header = unique_names(list(frame.columns))
+            header = unique_names(list(map(str, frame.columns)))
             for use in self.columns if self.source["header"] is False else ():
                 find_column(header, use.name)  # only a full set shows that none has moved
             rows = frame.iloc[:, [find_column(header, n) for n in names]].set_axis(names, axis=1)
@@ -81,14 +82,14 @@ class Dataset:
         from sklearn.preprocessing import FunctionTransformer
 
         encoder = make_encoder(self.x, self.categorical, bool(self.image_shape))
-        reader = partial(_as_inputs, self._inputs(), self.source.get("missing", ()))
+        reader = partial(_as_inputs, self._inputs(), self.source.get("missing", []))
         return make_pipeline(FunctionTransformer(reader), encoder) if self._inputs() else encoder
 
     def _inputs(self) -> list[ColumnUse]:
         return [use for use in self.columns if use.role != "dropped"]
 
 
-def _as_inputs(uses: list[ColumnUse], missing: Sequence[str], rows: Any) -> Array:
+def _as_inputs(uses: list[ColumnUse], missing: list[str], rows: Any) -> Array:
     import pandas as pd
 
     if not hasattr(rows, "columns"):

@@ -49,7 +49,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding:
         with reading("text with that --encoding"):
             return content.decode(encoding), encoding
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])
+    decoded = UnicodeDammit(content or b"\n", user_encodings=["utf-8", "cp1252", "latin-1"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
@@ -60,6 +60,7 @@ def text_grid(text: str, delimiter: str) -> tuple[Any, dict[int, int]]:
     if delimiter == WHITESPACE:
         lines = [" ".join(line.split(maxsplit=MAX_CELLS)) for line in lines]
     check_cells(len(lines) * (1 + max(line.count(delimiter) for line in lines)))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     # The added empty line ends up in a cell only if a quotation mark is still open.
     ended = (f"{line}\n" for line in [*lines, ""])
     reader, rows, number = csv.reader(ended, delimiter=delimiter, skipinitialspace=True), {}, 1
@@ -84,9 +85,7 @@ def sheet_grids(content: bytes) -> dict[str, Any]:
             page.reset_dimensions()
             widths = [len(cells) for cells in page.values]
             check_cells(len(widths) * max(widths, default=0))
-        return {
-            page.title: _grid(dict(enumerate(page.values, start=1))) for page in book.worksheets
-        }
+        return {page.title: _grid(dict(enumerate(page.values, 1))) for page in book.worksheets}
 
 
 def read_parquet(content: bytes) -> Any:

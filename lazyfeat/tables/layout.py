@@ -2,9 +2,7 @@
 
 import csv
 import difflib
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,19 +14,18 @@ _HEADER_WITHIN = 200  # rows
 _LABEL, _PROSE = r"#\s|[^\d:]+:(?:\s|$)", r"[^\W\d] [^\W\d]"  # as in "Source: a survey"
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """`frame` is indexed by row numbers. `typed` says that its text is text, whatever it spells."""
 
     frame: Any
     typed: bool = False
     delimiter: str = ""
-    lengths: dict[int, int] = field(default_factory=dict)  # of a text file's rows, in cells
+    lengths: dict[int, int] | None = None  # of a text file's rows, in cells
 
 
-def delimiter_of(text: str, headings: Sequence[str]) -> str:
+def delimiter_of(text: str, headings: list[str]) -> str:
     """The one that sets a heading apart, and makes the most rows as wide as each other."""
-    head = "\n".join(text[:2_000_000].split("\n")[:_HEADER_WITHIN])
+    head = "\n".join(text[:200_000].split("\n")[:_HEADER_WITHIN])
     head = head[: head.rfind('"')] if head.count('"') % 2 else head  # it ends inside a cell
 
     def merit(delimiter: str) -> tuple[bool, int]:
@@ -48,7 +45,7 @@ def delimiter_of(text: str, headings: Sequence[str]) -> str:
     return max(merits, key=merits.__getitem__)
 
 
-def choose_sheet(sheets: dict[str, Any], headings: Sequence[str], sheet: str | None) -> Any:
+def choose_sheet(sheets: dict[str, Any], headings: list[str], sheet: str | None) -> Any:
     names = [name for name in sheets if sheet is None or key(name) == key(sheet)]
     if not names:
         raise ValueError(f"it has no sheet called {sheet!r}, only {list(sheets)}")
@@ -60,7 +57,7 @@ def choose_sheet(sheets: dict[str, Any], headings: Sequence[str], sheet: str | N
     return sheets[names[0]]
 
 
-def under_header(table: Table, headings: Sequence[str], header: bool | None, notes: list) -> Table:
+def under_header(table: Table, headings: list[str], header: bool | None, notes: list) -> Table:
     """The rows of data in a whole sheet or text, with their columns' names. Adds to `notes`."""
     grid = table.frame.loc[:, (table.frame != "").any()]
     if grid.empty:
@@ -99,7 +96,7 @@ def under_header(table: Table, headings: Sequence[str], header: bool | None, not
 def _whole_rows(table: Table, body: Any, names: list[str], notes: list[str]) -> Table:
     """Skips remarks, and refuses any other short row: nobody can tell which cell it lacks."""
     width = 1 + max((p for p, name in zip(body.columns, names, strict=True) if name), default=0)
-    is_short = np.array([table.lengths.get(number, width) < width for number in body.index], bool)
+    is_short = np.array([(table.lengths or {}).get(n, width) < width for n in body.index], bool)
     is_alone, first = (body != "").sum(axis=1) == 1, body.iloc[:, 0].astype(str)
     is_remark = first.str.match(_LABEL) | (is_alone & first.str.contains(_PROSE))
     is_remark &= is_short | (is_alone & (width > 2))
@@ -110,7 +107,7 @@ def _whole_rows(table: Table, body: Any, names: list[str], notes: list[str]) -> 
         )
     if is_remark.any():
         notes.append(f"Skipped a remark in row {listing(body.index[is_remark])}.")
-    return replace(table, frame=body[~is_remark].set_axis(names, axis=1))
+    return table._replace(frame=body[~is_remark].set_axis(names, axis=1))
 
 
 def unique_names(header: list[str]) -> list[str]:
@@ -139,7 +136,7 @@ def find_column(header: list[str], name: str) -> int:
     return matches[0]
 
 
-def _header_row(grid: Any, headings: Sequence[str]) -> int | None:
+def _header_row(grid: Any, headings: list[str]) -> int | None:
     """The first of the widest rows that have a heading: titles and notes above are narrower."""
     wanted, ends = set(map(key, headings)), {}
     for number, *cells in grid.iloc[:_HEADER_WITHIN].itertuples(name=None):
@@ -151,7 +148,7 @@ def _header_row(grid: Any, headings: Sequence[str]) -> int | None:
 
 def _looks_like_data(names: list[str], body: Any) -> bool:
     """Whether each column of numbers has a number for its heading, and they do not count up."""
-    numeric = body[:30].astype(str).map(is_number).mean() > 0.5
+    numeric = body[:30].map(is_number).astype(float).mean() > 0.5
     headings = [name for name, flag in zip(names, numeric, strict=True) if flag and name]
     whole = [int(name) for name in names if name.isdecimal()]
     counts_up = len(whole) > 1 and whole == list(range(whole[0], whole[0] + len(whole)))

@@ -21,7 +21,7 @@ def opened(path: Any) -> Iterator[tuple[bytes, list[str]]]:
         raise ValueError("\n".join([f"{path}: {error}", *notes])) from None
 
 
-def from_bytes(content: bytes, headings: Sequence[str], options: dict, notes: list[str]) -> Table:
+def from_bytes(content: bytes, headings: list[str], options: dict, notes: list[str]) -> Table:
     """The table whose header has one of the `headings`, by the `options` of `read_dataset`."""
     skip_rows, header, encoding = options["skip_rows"], options["header"], options["encoding"]
     if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -34,7 +34,7 @@ def from_bytes(content: bytes, headings: Sequence[str], options: dict, notes: li
     text, used = formats.decode(content, encoding)
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
     if "\0" in text or re.match(r"(\s*%.*\n)*\s*@relation\s", text[:100_000], re.IGNORECASE):
-        raise ValueError("it is not a table in plain text. Save it as CSV, or give its --encoding")
+        raise ValueError("it is not a table in plain text. Unpack it, resave it, or use --encoding")
     if used != "utf-8" and not encoding:
         notes.append(f"Read the text as {used}. If that garbles it, give its --encoding.")
     delimiter = layout.delimiter_of(text, headings)
