@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
-  - chardet>=7.4.3
+  - beautifulsoup4>=4.12
   - cloudpickle>=3
   - ipykernel
   - jinja2>=3.1
