@@ -321,8 +321,9 @@ for dimension in (2, 3, 4):
 # %% [markdown]
 # At $s = 0$ we expect no error at all. But the solver stops once its norm is within a set tolerance of the
 # least one, and that leaves a small error in the race. To test for exact recovery, the next cell solves the
-# *ridges* again with a far finer tolerance. It also writes Eq. 9.1 and Eq. 9.2 as code, and defines the
-# feature regime's *lead*: the number of decades, or factors of ten, by which its error is below the NTK's.
+# *ridges* again with a far finer tolerance. It also defines the feature regime's *lead*: the number of
+# decades, or factors of ten, by which its error is below the NTK's. From here on,
+# `lf.predicted_exponent(regime, d, s=s)` gives Eq. 9.1 and Eq. 9.2.
 
 
 # %%
@@ -335,12 +336,6 @@ def recover(n: int, seed: int, n_test: int) -> dict:
 
 run = partial(recover, n_test=n_test)
 recovered = chapter.sweep(run, law_seeds, n=[map_size]).error <= EXACT
-
-
-def predicted(regime: str, s: float, d: int) -> float:
-    if regime == "feature":
-        return (s + 3) / s if s else np.inf
-    return (s + 3) / (d - 1) if s < d - 1 else lf.predicted_exponent("ntk", d)
 
 
 def lead(table: pd.DataFrame, by: list) -> pd.Series:
@@ -358,7 +353,7 @@ for regime, grid in (
     ("ntk", np.linspace(0, 2.999)),
 ):
     line = {"color": plots.COLOURS[regime], "ls": "--", "lw": 1.1}
-    theory = [predicted(regime, s, 4) for s in grid]
+    theory = [lf.predicted_exponent(regime, 4, s=s) for s in grid]
     slopes.plot(grid, theory, label=f"_predicted, {regime}", **line)
     for hollow in (False, True):
         names = [name for name, count in IGNORED.items() if bool(count) == hollow]
@@ -407,7 +402,7 @@ def law_claim(name: str, regime: str, prefix: str = "law") -> Claim:
     statement = f"{plots.TITLES[regime]}, target *{name}* ($s = {s:.2g}$, $d = {d}$): the exponent follows {law}."
     claim = Claim(f"{prefix}-{regime}-{name}", OWN, statement)
     return page.exponent_claim(
-        claim, predicted(regime, s, d), measured[name, regime]
+        claim, lf.predicted_exponent(regime, d, s=s), measured[name, regime]
     )
 
 
@@ -458,8 +453,8 @@ def slope_lead(table: pd.DataFrame) -> lf.Estimate | None:
 def curves_of(name: str, ntk: float | None = None) -> object:
     s, d = measures[name].dimension, measures[name].d
     laws = {
-        "feature": predicted("feature", s, d),
-        "ntk": ntk or predicted("ntk", s, d),
+        "feature": lf.predicted_exponent("feature", d, s=s),
+        "ntk": ntk or lf.predicted_exponent("ntk", d, s=s),
     }
     return plots.learning_curves(
         runs[name], f"{name}: $s = {s:.2g}$, $d = {d}$", laws, span=8
@@ -604,7 +599,8 @@ claim = Claim(
 claims.append(claim.above(1, final_lead(runs["poles"]), paired))
 for name in AWKWARD[4:]:
     statement = f"On *{name}* the feature regime's exponent falls short of Eq. 9.1."
-    bound = 0.9 * predicted("feature", measures[name].dimension, measures[name].d)
+    s, d = measures[name].dimension, measures[name].d
+    bound = 0.9 * lf.predicted_exponent("feature", d, s=s)
     claim = Claim(f"limit-{name}", OWN, statement)
     claims.append(
         claim.at_most(
@@ -767,7 +763,10 @@ crossing.legend(loc="lower left")
 exponents = {name: lf.fit_exponent(t, "feature") for name, t in meetings.items()}
 summary = plots.panel("", r"exponent $\beta$", "Six ways to meet")
 places = range(len(MEETINGS))
-plain_law = [predicted("feature", meeting_target(n).dimension, 4) for n in MEETINGS]
+plain_law = [
+    lf.predicted_exponent("feature", 4, s=meeting_target(n).dimension)
+    for n in MEETINGS
+]
 summary.plot(places, plain_law, "_", ms=22, mew=4, color="#bbbbbb", label="Eq. 9.1")
 summary.plot(places, list(MEETINGS.values()), "k_", ms=22, label="Eq. 9.3")
 look = plots.style("feature", label="measured")
@@ -1058,7 +1057,9 @@ for (regime, d, m), beta in family.items():
     law = "Eq. 9.1" if regime == "feature" else "Eq. 9.2"
     statement = f"{plots.TITLES[regime]}, $f_{{{m}}}$ in $d = {d}$: the exponent follows {law}."
     claim = Claim(f"family-{regime}-d{d}-m{m}", OWN, statement)
-    claims.append(page.exponent_claim(claim, predicted(regime, m - 1, d), beta))
+    claims.append(
+        page.exponent_claim(claim, lf.predicted_exponent(regime, d, s=m - 1), beta)
+    )
 for d in curve_dims:
     statement = (
         f"In $d = {d}$ the feature regime recovers $f_1$ exactly (share of draws)."
@@ -1140,7 +1141,8 @@ chapter.claims([*claims, claim.above(0, lost, paired)])
 
 # %% tags=["hide-cell"]
 behind = 10 ** -lead(runs["wide-cones"], ["n"]).iloc[-1]
-gain = predicted("feature", 2, 4) - predicted("ntk", 2, 4)
+law = partial(lf.predicted_exponent, d=4, s=2)
+gain = law("feature") - law("ntk")
 chapter.say(
     f"At $n = {max(sizes)}$ the feature regime has {page.number(behind, 2)} times the NTK's error, "
     f"and that ratio should fall as $n^{{-{gain:.2f}}}$. So the curves cross near "

@@ -4,7 +4,8 @@ import torch
 
 import lazyfeat as lf
 from lazyfeat.learners import hinge_kernels
-from lazyfeat.learners.hinge_flow import _flattening, hinge_flow, initial_weights
+from lazyfeat.learners.flattening import flattened
+from lazyfeat.learners.hinge_flow import assemble, hinge_flow, initial_weights
 
 
 @pytest.fixture(scope="module")
@@ -65,15 +66,13 @@ def test_stepping_the_weights_follows_the_flow_on_the_gram_matrix(
     assert np.linalg.norm(outputs[0] - outputs[1]) < 0.04 * np.linalg.norm(outputs[1])
 
 
-@pytest.mark.parametrize("flatten", [0.3, 1])
-def test_flattening_raises_the_singular_values_of_an_update_to_a_power(flatten):
-    rng = np.random.default_rng(0)
-    x, push = rng.standard_normal((9, 7)), rng.standard_normal((9, 5))
-    mixing = _flattening(torch.tensor(push), torch.tensor(x @ x.T @ push), flatten).numpy()
-    left, values, right = np.linalg.svd(push.T @ x, full_matrices=False)
+@pytest.mark.parametrize(("flatten", "shape"), [(0.3, (5, 7)), (1, (5, 7)), (1, (7, 5))])
+def test_flattening_raises_the_singular_values_of_an_update_to_a_power(flatten, shape):
+    update = 1e-200 * np.random.default_rng(0).standard_normal(shape)
+    left, values, right = np.linalg.svd(1e200 * update, full_matrices=False)
     flat = values ** (1 - flatten)
     expected = left * flat * np.linalg.norm(values) / np.linalg.norm(flat) @ right
-    assert np.allclose((push @ mixing).T @ x, expected)
+    assert np.allclose(1e200 * flattened(torch.tensor(update), flatten).numpy(), expected)
 
 
 def test_flattening_keeps_the_neurons_apart(task):
@@ -82,3 +81,30 @@ def test_flattening_keeps_the_neurons_apart(task):
     assert 1.5 * plain < half < flat / 1.5
     with pytest.raises(ValueError, match="flatten must lie between"):
         lf.fit_feature_classifier(task.x, task.y, 0, flatten=2)
+
+
+POINTS = 3 * lf.sample_sphere(120, 9, 0)
+
+
+def test_a_class_of_under_one_per_cent_is_fitted_too():
+    y = np.where(np.arange(120) == 0, 1.0, -1.0)
+    x = np.column_stack([POINTS, np.full(120, 2.0)])
+    assert lf.fit_feature_classifier(x, y, 0, width=50)(x[0]) > 0.99
+
+
+@pytest.mark.parametrize("size", [1e-8, 1e8])
+def test_points_of_any_size_give_the_same_classifier(size):
+    y = np.sign(POINTS[:, 0])
+    usual, scaled = (lf.fit_feature_classifier(c * POINTS, y, 0, 30)(c * POINTS) for c in (1, size))
+    assert np.mean(y * scaled > 0.99) >= 0.99
+    assert np.allclose(scaled, usual, rtol=0.05)
+
+
+def test_conflicting_copies_spoil_no_other_point_and_the_fit_is_that_of_the_network():
+    x = np.vstack([POINTS[:40], POINTS[:2]])
+    y = np.sign(x[:, 0]) * np.repeat([1, -1], [40, 2])
+    hidden, output = initial_weights(9, 20, 0)
+    flow = hinge_flow(x, y, hidden, output, "softplus", [0.99], max_steps=5000)
+    margins = y * assemble(x, hidden, flow["moves"][0], flow["output"][0], "softplus")(x)
+    assert margins[2:40].min() > 0.99
+    assert flow["fitted"][0, 0] == np.mean(margins > 0.99)

@@ -7,6 +7,7 @@ import pytest
 
 import lazyfeat as lf
 from lazyfeat.learners.min_norm.interior_point import InteriorPoint
+from lazyfeat.learners.min_norm.problem import Problem
 from lazyfeat.learners.min_norm.vertex import _caratheodory
 
 
@@ -86,3 +87,12 @@ def test_caratheodory_keeps_the_fit_with_few_weights(rank):
     assert np.count_nonzero(reduced) <= 10
     assert np.allclose(features @ reduced, features @ weights)
     assert np.abs(reduced).sum() <= np.abs(weights).sum()
+
+
+def test_a_penalised_gap_just_below_zero_has_converged(monkeypatch):
+    # A search that misses the top of a peak leaves the bound a little high, as this one is.
+    x = lf.sample_sphere(12, 4, 0)
+    monkeypatch.setattr(Problem, "gap", lambda self, network, bound: -1e-5)
+    assert lf.fit_min_norm(x, x[:, 0] ** 2, 1e-4, penalty=1e-3).gap == 1e-5
+    with pytest.warns(lf.ConvergenceWarning):
+        lf.fit_min_norm(x, x[:, 0] ** 2, 1e-6, penalty=1e-3)

@@ -83,6 +83,9 @@ def test_exponents():
     assert [lf.predicted_exponent(r, 2) for r in ("feature", "ntk", "rfk")] == [4, 4, 8]
     assert [lf.predicted_exponent(r, 5) for r in ("feature", "ntk", "rfk")] == [1.75, 2.5, 3.5]
     assert [lf.predicted_exponent(r, 5, 4) for r in ("feature", "ntk", "rfk")] == [1.75, 2, 2]
+    thin = [lf.predicted_exponent("feature", 4, s=s) for s in (0, 1, 2, 3)]
+    assert thin == [np.inf, 4, 2.5, lf.predicted_exponent("feature", 4)]
+    assert [lf.predicted_exponent("ntk", 4, s=s) for s in (0, 1, 3)] == [1, 4 / 3, 8 / 3]
 
 
 def test_sphere_is_uniform():
@@ -101,6 +104,8 @@ def test_sphere_is_uniform():
         (lambda: lf.eigenvalues(lambda t: t * np.nan, 3, 4), "NaN"),
         (lambda: lf.predicted_exponent("lazy", 3), "regime must"),
         (lambda: lf.predicted_exponent("ntk", 3, 0), "nu_t must"),
+        (lambda: lf.predicted_exponent("ntk", 3, s=2.5), "s must be at most d - 1 = 2"),
+        (lambda: lf.predicted_exponent("ntk", 3, 2, s=1), "fixes the smoothness"),
     ],
 )
 def test_bad_arguments_are_named(call, message):

@@ -6,16 +6,15 @@ coefficients of that combination.
 """
 
 import math
-import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lazyfeat.checks import (
     Array,
-    ConvergenceWarning,
     Seed,
     as_integer,
     as_positive,
@@ -24,6 +23,8 @@ from lazyfeat.checks import (
 )
 from lazyfeat.columns import column_names, in_order
 from lazyfeat.devices import torch_device
+from lazyfeat.learners.flattening import as_flatten, flattening
+from lazyfeat.learners.hinge_goal import Goal, shares_fitted, warn_if_stalled
 from lazyfeat.learners.hinge_kernels import Factors, Gram
 from lazyfeat.learners.predictors import Frozen, effective_rank, expand
 
@@ -38,9 +39,10 @@ _WEAKEST_PULL = 1e-4
 # A point this much further out than that is not stepped at all, until some output has moved as
 # far or so many steps have passed.
 _BUFFER, _LONGEST_STRETCH = 0.2, 40
-_SHARE_ROUNDING = 1e-7
-# Flattening raises no squared singular value that is below this share of the largest any further.
-_FLOOR = 1e-4
+# The fit is first recorded after so many steps, and again whenever they have doubled.
+_FIRST_RECORD = 250
+# Entries of x may be this much larger or smaller than one. Far beyond that, f₀ would count.
+_USUAL_SIZES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +88,10 @@ def fit_feature_classifier(
 ) -> HingeNetwork:
     """Train a network in the feature regime (α = 1e-6) on points x (n, d) and labels y (n,) of ±1.
 
-    Rows of x should have norm near √d. Training stops once the share `fitted` of the points has
-    margin 1, and warns if it cannot get there. f₀ is left out: it adds less than 1e-6 to an output.
-    The "softplus" here is the authors' sharp one, log(1 + exp(5u))/5.
+    Rows of x should have norm near √d, and are scaled to it if they are a hundredfold off. Training
+    stops once the share `fitted` of the points has margin 1, and the share `fitted`¹⁰ of each
+    class, which is 90% by default. It warns if it cannot get there. f₀ is left out: it adds about
+    1e-6 to an output. The "softplus" here is the authors' sharp one, log(1 + exp(5u))/5.
 
     With `flatten`, from 0 to 1, the singular values of each update of the hidden layer are raised
     to the power 1 - `flatten`, and its norm is kept. Those below a hundredth of the largest all
@@ -96,22 +99,15 @@ def fit_feature_classifier(
     onto a few directions, as the network's `effective_rank` shows.
     """
     points, labels = as_training_set(x, y)
+    size = float(np.sqrt(np.mean(points**2))) or 1.0
+    unit = 1.0 if 1 / _USUAL_SIZES <= size <= _USUAL_SIZES else size
+    points = points / unit
     hidden, output = initial_weights(points.shape[1], width, rng)
     options: dict[str, Any] = {"device": device, "flatten": flatten}
     flow = hinge_flow(points, labels, hidden, output, activation, [fitted], **options)
     warn_if_stalled(flow["fitted"][0], fitted)
     network = assemble(points, hidden, flow["moves"][0], flow["output"][0], activation)
-    return replace(network, columns=column_names(x))
-
-
-def warn_if_stalled(reached: float, wanted: float) -> None:
-    if reached < wanted - _SHARE_ROUNDING:
-        warnings.warn(
-            f"training stalled with {reached:.1%} of the points at margin 1, short of "
-            f"{wanted:.1%}. A wider network may get there",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
+    return replace(network, hidden=network.hidden / unit, columns=column_names(x))
 
 
 def initial_weights(d: int, width: int, rng: Seed) -> tuple[Array, Array]:
@@ -138,10 +134,10 @@ def hinge_flow(
     device: str | None = None,
     flatten: float = 0.0,
 ) -> dict[str, Any]:
-    """Follow the flow, and record it when each share in `stops` of the points has margin 1.
+    """Follow the flow, and record it when it meets the `Goal` of each share in `stops`.
 
     Returns `moves` (stops, n, H), with W = W₀ + movesᵀ x/√d; `output` (stops, H), which is αa/H;
-    `fitted` (stops,), the shares reached, which fall short if the flow stalls; and `steps`.
+    `fitted` (stops, 3), the `shares_fitted` by those networks; and `steps`.
     """
     import torch
 
@@ -151,8 +147,7 @@ def hinge_flow(
         raise ValueError("y must hold the labels -1 and +1 only")
     if max(as_positive(stop, "fitted") for stop in stops) > 1:
         raise ValueError(f"fitted must be a share of at most 1, not {max(stops)}")
-    if as_positive(flatten, "flatten", zero=True) > 1:
-        raise ValueError(f"flatten must lie between 0 and 1, not {flatten}")
+    flatten = as_flatten(flatten)
     (n, d), scale, where = x.shape, alpha / len(output), torch_device(device)
     require_memory(2 * n * min(n, 2 * d) + 6 * n * len(output), f"training on n = {n} points")
     max_steps = max_steps or max(50_000, 20 * n)
@@ -162,15 +157,42 @@ def hinge_flow(
         torch.tensor(array, dtype=torch.float32, device=where)
         for array in (x @ hidden.T / np.sqrt(d), output, y)
     )
-    flow, records = _Flow(kernel, z, a, labels, activation, scale, flatten), []
-    for stop in sorted(stops):
-        needed = math.ceil(n * (stop - _SHARE_ROUNDING))
-        while flow.fitted() < needed and flow.follow(needed, max_steps):
-            pass
-        weights = scale * flow.a.cpu().numpy().astype(float)
-        records.append((flow.moves.cpu().numpy().copy(), weights, flow.fitted() / n))
+    flow = _Flow(kernel, z, a, labels, activation, scale, flatten)
+
+    def record() -> _Record:
+        moves, weights = flow.moves.cpu().numpy().copy(), scale * flow.a.cpu().numpy().astype(float)
+        network = assemble(x, hidden, moves, weights, activation)
+        return _Record(moves, weights, shares_fitted(y, network(x)))
+
+    records = [_follow(flow, Goal(y, stop), max_steps, record) for stop in sorted(stops)]
     columns = (np.stack(column) for column in zip(*records, strict=True))
-    return dict(zip(("moves", "output", "fitted"), columns, strict=True), steps=flow.steps)
+    return dict(zip(_Record._fields, columns, strict=True), steps=flow.steps)
+
+
+class _Record(NamedTuple):
+    moves: Array
+    output: Array
+    fitted: Array
+
+
+def _follow(flow: "_Flow", goal: Goal, max_steps: int, record: Callable[[], _Record]) -> _Record:
+    """The flow's record at its goal, or where it stalls.
+
+    Points that no network can separate push against each other for ever. Their moves then cancel
+    beyond single precision, and no longer make the flow's network. An earlier record does.
+    """
+    earlier: list[_Record] = []
+    due = max(_FIRST_RECORD, 2 * flow.steps)
+    while not goal.is_met(flow.labels, flow.outputs) and flow.follow(goal, max_steps):
+        if flow.steps >= due:
+            earlier, due = [_best_fit([*earlier, record()])], 2 * flow.steps
+    last = record()
+    claimed = int((flow.labels * flow.outputs >= 1).sum()) / len(flow.labels)
+    return last if last.fitted[0] >= claimed else _best_fit([*earlier, last])
+
+
+def _best_fit(records: list[_Record]) -> _Record:
+    return max(records, key=lambda record: record.fitted[0])
 
 
 class _Flow:
@@ -193,11 +215,8 @@ class _Flow:
         self.outputs = z.new_zeros(len(z))
         self.dt, self.steps = math.inf, 0
 
-    def fitted(self) -> int:
-        return int((self.labels * self.outputs >= 1).sum())
-
-    def follow(self, needed: int, max_steps: int) -> bool:
-        """Take a stretch of steps towards `needed` fitted points. Returns False at a stall.
+    def follow(self, goal: Goal, max_steps: int) -> bool:
+        """Take a stretch of steps towards the goal. Returns False at a stall.
 
         Late in training most points lie far beyond the margin. They pull on nothing, so they are
         left out of the stretch and catch up at its end, in one product.
@@ -207,14 +226,14 @@ class _Flow:
         reach = max(1.0, float(margins.min())) - math.log(_WEAKEST_PULL) / HINGE_SHARPNESS
         is_near = margins < reach + _BUFFER
         near, far = is_near.nonzero()[:, 0], (~is_near).nonzero()[:, 0]
-        moves, stepped, is_moving = self._steps_on(near, needed - len(far), max_steps)
+        moves, stepped, is_moving = self._steps_on(near, goal, max_steps)
         self.moves.index_add_(0, near, moves)
         late = self.kernel.catch_up(self.z, near, far, moves, stepped)
         self.outputs[late] = self.scale * (_activate(self.z[late], self.activation) @ self.a)
         self.outputs[late] -= self.start[late]
         return is_moving
 
-    def _steps_on(self, near: Any, needed: int, max_steps: int) -> tuple[Any, Any, bool]:
+    def _steps_on(self, near: Any, goal: Goal, max_steps: int) -> tuple[Any, Any, bool]:
         """Step the points `near` alone. Returns their moves and z, and whether the flow goes on."""
         import torch
 
@@ -234,7 +253,10 @@ class _Flow:
             push = _derivative(z[rows], self.activation).mul_(pull[:, None]).mul_(self.a)
             z_rate, a_rate = rate(rows, push), pull @ activity[rows]
             if self.flatten:
-                mixing = _flattening(push, z_rate[rows], self.flatten)
+                # The update is G = pushᵀx/√d, so GGᵀ = pushᵀ·z_rate. Late in training the pushes
+                # are so small that their squares would underflow.
+                size = push.abs().max().clamp(min=1e-30)
+                mixing = flattening((push / size).T @ (z_rate[rows] / size), self.flatten)
                 push, z_rate = push @ mixing, z_rate @ mixing
             speed = float(max(z_rate.norm() / z.norm(), a_rate.norm() / self.a.norm()))
             if self.steps >= max_steps or not speed > 0:
@@ -255,23 +277,10 @@ class _Flow:
                 moves.index_add_(0, rows, push, alpha=self.dt)
             z, self.a, outputs, self.steps = new_z, new_a, new_outputs, self.steps + 1
             self.dt *= 1.1 if change < largest_change / 2 else 1
-            if (labels * outputs >= 1).sum() >= needed or (outputs - before).abs().max() > _BUFFER:
+            if goal.is_met(labels, outputs) or (outputs - before).abs().max() > _BUFFER:
                 break
         self.outputs[near] = outputs
         return moves, z, is_moving
-
-
-def _flattening(push: Any, z_rate: Any, flatten: float) -> Any:
-    """The matrix (H, H) that flattens the update G = pushᵀx/√d. `z_rate` is on the same rows."""
-    import torch
-
-    # Late in training the pushes are so small that their squares would underflow.
-    size = push.abs().max().clamp(min=1e-30)
-    squares, axes = torch.linalg.eigh((push / size).T @ (z_rate / size))  # of GGᵀ
-    squares = (squares / squares[-1].clamp(min=1e-30)).clamp(min=0)
-    gains = squares.clamp(min=_FLOOR) ** (-flatten / 2)
-    gains *= (squares.sum() / (gains**2 * squares).sum().clamp(min=1e-30)).sqrt()
-    return (axes * gains) @ axes.T
 
 
 def _activate(z: Any, activation: str) -> Any:

@@ -172,7 +172,9 @@ def _fit_relu(
         misfit = np.abs(network(points) - labels).max() / np.abs(labels).max()
         misfit = max(misfit, problem.misfit(found))
     gap = problem.gap(found, lines.bound(bounding_dual))
-    converged = -min(tol, _UNDERSHOOT) <= gap <= tol and misfit <= _MISFIT
+    # With a penalty every network is feasible, so no misfit can have bought a negative gap.
+    undershoot = tol if penalty else min(tol, _UNDERSHOOT)
+    converged = -undershoot <= gap <= tol and misfit <= _MISFIT
     if not converged:
         warnings.warn(_shortfall(gap, tol, misfit), ConvergenceWarning, stacklevel=3)
     certified = bool(lines.exact_search and converged)
