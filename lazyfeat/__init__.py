@@ -41,6 +41,7 @@ from lazyfeat.learners.adam import fit_adam
 from lazyfeat.learners.atoms import count_atoms
 from lazyfeat.learners.finite_width import fit_neural_tangent, fit_random_features
 from lazyfeat.learners.gradient_descent import TrainedNetwork, fit_gradient_descent
+from lazyfeat.learners.hidden_layers import layer_ranks
 from lazyfeat.learners.hinge_flow import fit_feature_classifier, initial_weights
 from lazyfeat.learners.kernel_curve import lazy_learning_curve
 from lazyfeat.learners.lazy import fit_lazy, fit_lazy_classifier
@@ -132,6 +133,7 @@ __all__ = [
     "image_pair",
     "initial_weights",
     "jackknife",
+    "layer_ranks",
     "lazy_learning_curve",
     "least_estimate",
     "legendre",

@@ -11,10 +11,10 @@ X, Z = 3 * lf.sample_sphere(12, 5, 0), 3 * lf.sample_sphere(200, 5, 1)
 Y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 3
 
 
-def network(depth, activation=nn.Tanh):
+def network(depth, activation=nn.Tanh, outputs=1):
     torch.manual_seed(0)
     hidden = [part for _ in range(depth - 1) for part in (nn.Linear(32, 32), activation())]
-    return nn.Sequential(nn.Linear(5, 32), activation(), *hidden, nn.Linear(32, 1))
+    return nn.Sequential(nn.Linear(5, 32), activation(), *hidden, nn.Linear(32, outputs))
 
 
 def distance(f, g):
@@ -30,6 +30,39 @@ def test_alpha_alone_decides_the_regime(depth, activation, alpha):
     lazy, feature = (lf.fit_module(model, X, Y, optimiser="descent", alpha=a) for a in (alpha, 0.1))
     assert distance(lazy, twin) < 1e-3 and distance(feature, twin) > 0.05
     assert max(lazy.training_error, feature.training_error) < 1e-9
+
+
+class Casting(nn.Sequential):
+    def forward(self, rows):
+        return super().forward(rows.float())
+
+
+class CastingInside(nn.Sequential):
+    def forward(self, rows):
+        return super().forward(rows).to(dtype=torch.float32).type_as(rows)
+
+
+def normalised():
+    first, *others = network(1)
+    return nn.Sequential(first, nn.BatchNorm1d(32), *others)
+
+
+@pytest.mark.parametrize(
+    ("make", "y"),
+    [
+        (lambda: network(1, outputs=3), np.column_stack([Y, X[:, 0], X[:, 1] ** 2])),
+        (lambda: network(1), 1e4 * Y),
+        (lambda: network(1), 1e-9 * Y),
+        (lambda: Casting(*network(1)), Y),
+        (lambda: CastingInside(*network(1)), Y),
+        (normalised, Y),
+    ],
+    ids=["three outputs", "large", "small", "cast", "inner cast", "batch norm"],
+)
+def test_the_lazy_limit_is_the_linearisation(make, y):
+    lazy = lf.fit_module(make(), X, y, optimiser="descent", alpha=1e4)
+    assert distance(lazy, lf.fit_linearised(make(), X, y)) < 1e-3
+    assert torch.get_default_dtype() == torch.float32
 
 
 def test_weight_decay_in_the_lazy_regime_is_a_ridge():
@@ -58,6 +91,10 @@ def test_a_stall_is_reported_and_ends_at_least_squares(optimiser):
     [
         ({"optimiser": "sgd"}, "optimiser must be"),
         ({"alpha": 0}, "alpha must be"),
+        ({"alpha": 1e15}, "lost to rounding"),
+        ({"loss": "hinge"}, "loss must be"),
+        ({"loss": "cross_entropy"}, "an output for each class"),
+        ({"flatten": 2}, "flatten must lie between"),
         ({"optimiser": "descent", "learning_rate": 1}, "are for optimiser='adam'"),
     ],
 )

@@ -13,7 +13,7 @@ import numpy as np
 
 from lazyfeat.checks import Array, as_positive
 from lazyfeat.comparison.splits import Sample, Split
-from lazyfeat.learners.torch_modules import is_batch_norm, plain_autograd, private_copy, seeded
+from lazyfeat.learners.torch_modules import plain_autograd, private_copy, seeded
 from lazyfeat.learners.trained_module import fit_module
 
 LAZY_ALPHA = 1e4
@@ -49,11 +49,6 @@ def architecture_for(
     architecture = Architecture(make, shape or (input_width(sample),), starts, training)
     probe = np.random.default_rng(0).standard_normal((3, *architecture.shape))
     first, second = (private_copy(_start(architecture, [i]), probe, "cpu").module for i in range(2))
-    if any(map(is_batch_norm, first.modules())):
-        raise ValueError(
-            "batch normalisation would keep its first statistics in both regimes, and so do "
-            "nothing. Use GroupNorm or LayerNorm"
-        )
     if all(map(torch.equal, first.parameters(), second.parameters())):
         raise ValueError(
             "model gives the same weights at each call, so there are no starts to average. "

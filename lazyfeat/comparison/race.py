@@ -24,7 +24,7 @@ from lazyfeat.comparison.verdict import (
     judge,
     ranking_models,
 )
-from lazyfeat.learners.torch_modules import as_array
+from lazyfeat.learners.torch_data import as_array
 from lazyfeat.runs.sweeps import sweep
 from lazyfeat.tables.arrays import from_arrays
 from lazyfeat.tables.dataset import Dataset

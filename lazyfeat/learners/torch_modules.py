@@ -1,43 +1,18 @@
 """A private copy of a user's torch module, checked to be a function of one input at a time."""
 
 import copy
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from lazyfeat.checks import Array, as_finite
+from lazyfeat.checks import Array
 from lazyfeat.devices import torch_device
+from lazyfeat.learners.torch_data import as_array
 
 _PROBE_ROWS = 3
-
-
-def as_inputs(values: Any, name: str, shape: tuple[int, ...] | None = None) -> Array:
-    """Finite inputs of any shape, one in each row. If `shape` is given, flat rows take it on."""
-    inputs = as_finite(as_array(values), name)
-    if inputs.ndim < 2 or inputs.size == 0:
-        raise ValueError(f"{name} must hold one input in each row, not have shape {inputs.shape}")
-    if shape is None or inputs.shape[1:] == shape:
-        return inputs
-    if inputs.shape[1:] != (np.prod(shape),):
-        raise ValueError(f"{name} has shape {inputs.shape}, but each input needs shape {shape}")
-    return inputs.reshape(-1, *shape)
-
-
-def as_labels(values: Any, name: str, count: int) -> Array:
-    labels = as_finite(as_array(values), name)
-    if labels.shape not in ((count,), (count, 1)):
-        raise ValueError(f"{name} must have shape ({count},), one label a row, not {labels.shape}")
-    return labels.reshape(count)
-
-
-def as_array(values: Any) -> Any:
-    """A tensor as a NumPy array. Anything else stays as it is."""
-    torch = sys.modules.get("torch")
-    return values.detach().cpu().double().numpy() if torch and torch.is_tensor(values) else values
 
 
 @contextmanager
@@ -67,10 +42,14 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A module, and the `dtype` of its inputs: that of its weights, or integers for indices."""
+    """A module, and the `dtype` of its inputs: that of its weights, or integers for indices.
+
+    With `widens_casts`, the module's own casts to float32 give float64.
+    """
 
     module: Any
     dtype: Any
+    widens_casts: bool = False
 
     @property
     def weights(self) -> dict[str, Any]:
@@ -85,39 +64,87 @@ class Model:
         device = next(self.module.parameters()).device
         return torch.tensor(inputs.copy(), device=device).to(self.dtype)
 
+    def forward(self, rows: Any, weights: dict[str, Any] | None = None) -> Any:
+        """The outputs (rows, k) on a tensor. `weights` stand in for those of their names."""
+        return self.raw_output(rows, weights).reshape(len(rows), -1)
+
+    def raw_output(self, rows: Any, weights: dict[str, Any] | None = None) -> Any:
+        from torch.func import functional_call
+
+        from lazyfeat.learners.double_precision import double_precision
+
+        rows = rows.clone()  # a forward pass may edit its input in place
+        with double_precision() if self.widens_casts else nullcontext():
+            if weights:
+                output = functional_call(
+                    self.module, self._places(weights), rows, tie_weights=False
+                )
+            else:
+                output = self.module(rows)
+        return output.get("logits", output) if isinstance(output, Mapping) else output
+
+    def _places(self, weights: dict[str, Any]) -> dict[str, Any]:
+        """`weights` under one name for each place that holds them.
+
+        torch's own tying names a layer that is used twice both ways, and then fails to restore it.
+        """
+        own = self.weights
+        stand_ins = {own[name]: value for name, value in weights.items()}
+        return {
+            name: stand_ins[weight]
+            for prefix, layer in self.module.named_modules()
+            for name, weight in layer.named_parameters(prefix, False, remove_duplicate=False)
+            if weight in stand_ins
+        }
+
     def __call__(self, inputs: Array, batch: int = 256) -> Array:
-        """The module's scalar output for each row."""
+        """The outputs (rows, k) on an array."""
         import torch
 
         with plain_autograd(), torch.no_grad():
             blocks = [
-                self.module(self.tensor(inputs[start : start + batch])).reshape(-1)
+                self.forward(self.tensor(inputs[start : start + batch]))
                 for start in range(0, len(inputs), batch)
             ]
         return as_array(torch.cat(blocks))
 
-    def gradients(self, value: Any) -> list[Any]:
+    def outputs(self, inputs: Array) -> int:
+        """How many there are for each input."""
+        return self(inputs[:1]).shape[1]
+
+    def gradients(self, value: Any, create_graph: bool = False) -> list[Any]:
         """Those of a scalar, for each of the weights."""
         import torch
 
-        parts = torch.autograd.grad(value, list(self.weights.values()), materialize_grads=True)
+        weights = list(self.weights.values())
+        parts = torch.autograd.grad(
+            value, weights, create_graph=create_graph, materialize_grads=True
+        )
         return [part.to_dense() for part in parts]
+
+
+def require_module(model: Any, name: str) -> None:
+    import torch
+
+    if not isinstance(model, torch.nn.Module):
+        hint = ". Pass its `.module`" if hasattr(model, "module") else ""
+        raise ValueError(f"{name} must be a torch.nn.Module, not {type(model).__name__}{hint}")
+    if any(map(torch.nn.parameter.is_lazy, model.parameters())):
+        raise ValueError(f"{name} has lazy layers with no weights yet: call it once on an input")
+    if any(parameter.is_complex() for parameter in model.parameters()):
+        raise ValueError(f"{name} has complex parameters: store their real and imaginary parts")
 
 
 def private_copy(model: Any, inputs: Array, device: str | None, double: bool = False) -> Model:
     """A copy in evaluation mode, tried on `inputs`. `double` asks for float64 where it runs."""
     import torch
+    from torch.nn.modules.batchnorm import _BatchNorm
 
-    if not isinstance(model, torch.nn.Module):
-        raise ValueError(f"model must be a torch.nn.Module, not {type(model).__name__}")
-    if any(map(torch.nn.parameter.is_lazy, model.parameters())):
-        raise ValueError("model has lazy layers with no weights yet: call it once on an input")
+    require_module(model, "model")
     if not any(parameter.requires_grad for parameter in model.parameters()):
         raise ValueError("model has no parameter that requires a gradient")
-    if any(parameter.is_complex() for parameter in model.parameters()):
-        raise ValueError("model has complex parameters: store their real and imaginary parts")
     for name, layer in model.named_modules():
-        if is_batch_norm(layer) and layer.running_mean is None:
+        if isinstance(layer, _BatchNorm) and layer.running_mean is None:
             raise ValueError(
                 f"the batch normalisation {name!r} keeps no running statistics, so an output "
                 "depends on the rest of its batch. Use GroupNorm or LayerNorm"
@@ -125,15 +152,18 @@ def private_copy(model: Any, inputs: Array, device: str | None, double: bool = F
     where, probe = torch_device(device), inputs[:_PROBE_ROWS]
     with plain_autograd(), seeded(np.random.default_rng(0)):
         # A forward pass may insist on float32, or on indices. Only trying it can tell.
-        for as_double in (True, False) if double else (False,):
+        for as_double in (double, not double):
             module = copy_module(model).to(where).eval()
             if as_double:
                 module.double()
             floats = next(p.dtype for p in module.parameters() if p.requires_grad)
             failures = []
-            for candidate in (Model(module, floats), Model(module, torch.long)):
+            for dtype in (floats, torch.long):
                 try:
-                    together = module(candidate.tensor(probe))
+                    candidate = Model(module, dtype)
+                    if as_double and _casts_down(candidate, probe):
+                        candidate = replace(candidate, widens_casts=True)
+                    together = candidate.raw_output(candidate.tensor(probe))
                 except Exception as error:  # a forward pass is the user's code, and can raise any
                     failures.append(error)
                 else:
@@ -143,6 +173,17 @@ def private_copy(model: Any, inputs: Array, device: str | None, double: bool = F
     embeds = any(isinstance(layer, torch.nn.Embedding) for layer in model.modules())
     causes = "; ".join(map(str, failures if embeds else failures[:1]))
     raise ValueError(f"model fails on inputs of shape {probe.shape[1:]}: {causes}")
+
+
+def _casts_down(model: Model, probe: Array) -> bool:
+    """Whether a float64 model runs with its casts widened, and fails or differs without."""
+    results = []
+    for candidate in (replace(model, widens_casts=True), model):
+        try:
+            results.append(candidate(probe))
+        except Exception:
+            return bool(results)
+    return not np.array_equal(*results)
 
 
 def copy_module(module: Any) -> Any:
@@ -169,12 +210,14 @@ def _check(model: Model, together: Any, probe: Array, original: Any) -> None:
     """`together` is the module's output on the rows of `probe`."""
     import torch
 
-    if not torch.is_tensor(together) or together.numel() != len(probe):
-        found = tuple(together.shape) if torch.is_tensor(together) else type(together).__name__
+    is_tensor = torch.is_tensor(together)
+    if not is_tensor or not together.numel() or together.numel() % len(probe):
+        found = tuple(together.shape) if is_tensor else f"a {type(together).__name__}"
         raise ValueError(
-            f"model must return one number for each input, but gave {found} for {len(probe)} inputs"
+            "model must return a tensor with a row for each input, or a dict with such `logits`, "
+            f"but gave {found} for {len(probe)} inputs"
         )
-    if not np.isfinite(values := as_array(together).reshape(-1)).all():
+    if not np.isfinite(values := as_array(together).reshape(len(probe), -1)).all():
         raise ValueError(
             "the model's output is not finite. If it uses a tensor that was computed from its "
             "weights beforehand, compute that in `forward`"
@@ -193,14 +236,8 @@ def _check(model: Model, together: Any, probe: Array, original: Any) -> None:
     except (RuntimeError, TypeError, IndexError, ValueError) as error:
         raise ValueError(f"model fails on a batch of one input: {error}") from None
     rounding = torch.finfo(together.dtype).eps ** (1 / 3) * (1 + np.abs(values).max())
-    if not np.abs(values - alone).max() <= rounding:
+    if alone.shape != values.shape or not np.abs(values - alone).max() <= rounding:
         raise ValueError(
             "the model's output is random, or depends on the rest of its batch, even in evaluation "
             "mode. Let dropout and batch normalisation follow `self.training`"
         )
-
-
-def is_batch_norm(layer: Any) -> bool:
-    from torch.nn.modules.batchnorm import _BatchNorm
-
-    return isinstance(layer, _BatchNorm)
