@@ -29,7 +29,7 @@ def audience() -> Iterator[TextIO]:
 
 
 @contextmanager
-def fit_progress(name: str, unit: str, total: int | None) -> Iterator[tqdm]:
+def fit_progress(name: str, unit: str, total: int | None, at_once: bool = False) -> Iterator[tqdm]:
     """A bar that appears after a few seconds. A build, and a sweep of workers, show their own."""
     is_worker = multiprocessing.current_process().name != "MainProcess"
     with (
@@ -41,7 +41,7 @@ def fit_progress(name: str, unit: str, total: int | None) -> Iterator[tqdm]:
             file=out,
             miniters=0,
             mininterval=0.2 if out.isatty() or out is sys.stdout else 15,
-            delay=_QUIET_SECONDS,
+            delay=0 if at_once else _QUIET_SECONDS,
             leave=False,
             disable=is_worker or settings.build_folder() is not None,
         ) as progress,

@@ -172,7 +172,7 @@ class TestOutcomes:
         assert result["feature"] == pytest.approx(result["lazy"], rel=0.1)
         assert (result["verdict"], result["recommended"]) == ("inconclusive", "linear")
         assert "2 starts" in " ".join(summarise(result))
-        names = {"frame": frame.assign(y=data.y), "make_model": lambda: nn.Linear(4, 1)}
+        names = {"frame": frame.assign(y=data.y), "make_model": lambda d: nn.Linear(d, 1)}
         exec(recipe(result | {"recommended": "lazy"}, data), names)
         assert np.corrcoef(names["predictions"], data.y)[0, 1] > 0.9
 
@@ -188,7 +188,8 @@ class TestOutcomes:
         ({"model": nn.Linear(6, 1)}, "function that makes"),
         ({"model": lambda: nn.Linear(5, 1)}, r"shape \(6,\)"),
         ({"model": lambda same=nn.Linear(6, 1): same}, "same weights"),  # noqa: B008
-        ({"model": lambda: nn.Sequential(nn.BatchNorm1d(6), nn.Linear(6, 1))}, "LayerNorm"),
+        ({"model": lambda: nn.Linear(6, 2)}, "2 outputs, and needs one"),
+        ({"model": lambda a, b, c: nn.Linear(6, 1)}, "two arguments at most"),
         ({"model": lambda: nn.Linear(6, 1), "training": {"epochs": 3}}, "training may set"),
     ],
 )
@@ -206,12 +207,13 @@ def test_a_result_of_the_first_format_opens():
         "The lazy regime wins"
     )
     assert "wins" not in summarise(result | {"verdict": "lazy", "lazy": 1.1, "feature": 1.5})[0]
-    with pytest.raises(ValueError, match="format 4"):
-        summarise(result | {"format": 4})
+    with pytest.raises(ValueError, match="format 5"):
+        summarise(result | {"format": 5})
 
 
-def test_a_result_of_the_second_format_opens_and_gets_a_report(tmp_path):
-    result = json.loads((Path(__file__).parent / "data" / "comparison-2.json").read_text())
+@pytest.mark.parametrize("number", [2, 3])
+def test_a_result_of_a_later_format_opens_and_gets_a_report(number, tmp_path):
+    result = json.loads((Path(__file__).parent / "data" / f"comparison-{number}.json").read_text())
     assert f"{result['linear']:.3g} for the linear model" in summarise(result)[1]
     write_report(result, (X, NOISE > 0), tmp_path / "old.html")
     assert summarise(result)[0] in (tmp_path / "old.html").read_text(encoding="utf-8")

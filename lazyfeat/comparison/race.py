@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 from lazyfeat.checks import as_integer
 from lazyfeat.comparison import contestants
 from lazyfeat.comparison.architecture import (
-    LAZY_ALPHA,
     architecture_for,
+    describe,
     input_width,
     run_trained,
 )
+from lazyfeat.comparison.flat_images import square_shape
 from lazyfeat.comparison.splits import FOLDS, Sample, constant_error, find_originals, split_rows
 from lazyfeat.comparison.summary import FORMAT, cautions
 from lazyfeat.comparison.verdict import (
@@ -61,11 +63,11 @@ def compare(
     `curves` adds two smaller training sizes. `solver` is that of `FeatureRegressor`, and "auto"
     takes the exact one where it is quick.
 
-    `model` is a function that makes a torch module with one output; if it needs an argument, it
-    gets the number of inputs. Both regimes are then that architecture, trained by `fit_module`
-    with gradient descent and stopped early: at α = 1 to learn features, and at α = 1e4 to be lazy.
-    Each averages `starts` initialisations. `training` has options for both, and `alpha` for the
-    first.
+    `model` is a function that makes a torch module, with one output or one for each class. If it
+    needs arguments, it gets the number of inputs, and then that of the outputs. Both regimes are
+    then that architecture, trained by `fit_module` with gradient descent and stopped early: at
+    α = 1 to learn features, and at α = 1e4 to be lazy. Each averages `starts` initialisations.
+    `training` has options for both, and `alpha` and `flatten` for the first.
 
     The result is ready for JSON, and depends only on the data and the arguments. `summarise` puts
     it in words, and docs/formats.md lists its fields.
@@ -78,7 +80,7 @@ def compare(
         raise ValueError(f"solver must be one of {list(SOLVERS)}, not {solver!r}")
     seed, max_rows = as_integer(seed, "seed", 0), _within(max_rows, "max_rows", MIN_ROWS, MAX_ROWS)
     splits = FOLDS * _within(repeats, "repeats", 1, MAX_REPEATS)
-    data = as_dataset(data, target, task, keep_all=model is not None)
+    data = as_dataset(data, target, task, for_a_model=model is not None)
     sample, notes = _draw(data, max_rows, seed), list(data.notes)
     count = len(sample.y)
     if count < len(data.y):
@@ -102,11 +104,8 @@ def compare(
         }
     else:
         starts, solver = _within(starts, "starts", 2, MAX_STARTS), "model"
-        design = architecture_for(model, sample, data.input_shape, starts, training or {})
-        runners = {
-            "feature": partial(run_trained, sample, design, design.training["alpha"]),
-            "lazy": partial(run_trained, sample, design, LAZY_ALPHA),
-        }
+        design = architecture_for(model, sample, data, starts, training or {})
+        runners = {regime: partial(run_trained, sample, design, regime) for regime in REGIMES}
     runners["linear"] = partial(contestants.run_linear, sample)
     runners["boosting"] = partial(contestants.run_boosting, sample)
     runs = {name: sweep(run, splits, n=[largest]) for name, run in runners.items()}
@@ -149,6 +148,8 @@ def compare(
         "curve": curve,
         "dropped_rows": _by_reason(data.dropped_rows),
     }
+    if model is not None:
+        result["model"] = describe(design, runs["feature"])
     if "sensitivity" in runs["feature"]:
         result["sensitivity"] = {regime: runs[regime].sensitivity.mean() for regime in REGIMES}
     result = _for_json(result)
@@ -156,9 +157,9 @@ def compare(
 
 
 def as_dataset(
-    data: Any, target: str | None, task: str = "auto", keep_all: bool = False
+    data: Any, target: str | None, task: str = "auto", for_a_model: bool = False
 ) -> Dataset:
-    """Whatever `compare` takes, as a dataset. `keep_all` spares every column of an array."""
+    """Whatever `compare` takes, as a dataset. A user's model gets every column of an array."""
     if isinstance(data, Dataset):
         if target is not None or task not in ("auto", data.task):
             raise ValueError("this dataset has its target and task: give them to read_dataset")
@@ -173,7 +174,11 @@ def as_dataset(
         )
     x, y = map(as_array, data)
     if not hasattr(x, "columns"):
-        return from_arrays(x, y, task, None if keep_all else [])
+        if for_a_model and (shape := square_shape(x)):
+            images = from_arrays(np.reshape(x, (-1, *shape)), y, task, None)
+            note = f"Took each row as an image of side {shape[-1]}, and scaled its pixels alike."
+            return replace(images, input_shape=images.x.shape[1:], notes=(*images.notes, note))
+        return from_arrays(x, y, task, None if for_a_model else [])
     if np.shape(y) not in ((len(x),), (len(x), 1)):
         raise ValueError(f"x has {len(x)} rows, so y needs as many entries, not {np.shape(y)}")
     name = "y"

@@ -4,7 +4,7 @@ from typing import Any
 
 Result = dict[str, Any]
 
-FORMAT = 3
+FORMAT = 4
 NAMES = {
     "feature": "the feature regime",
     "lazy": "the lazy regime",
@@ -80,6 +80,9 @@ def findings(result: Result) -> list[str]:
             "Extrapolated to many starts, the difference is {value:.2g} ({low:.2g} to {high:.2g})."
         )
         lines.append(extrapolated.format(**result["gaps"]["many starts"]))
+        if ranks := result.get("model", {}).get("ranks"):
+            changes = ", ".join(f"{layer['change']:.1f}" for layer in ranks.values())
+            lines.append(f"Layer by layer, the change that it learns has the rank {changes}.")
     else:
         lines.append(f"The feature regime keeps {result['atoms']:.1f} neurons on average.")
     if result["solver"] == "descent":

@@ -18,7 +18,7 @@ _USUAL, _LOWEST, _HIGHEST = -2, -6, 9
 _STUCK, _MOVING = 0.99, 0.5
 
 
-def choose_rate(batch: Objective, steps: int, flattener: Flattener, progress: Any) -> float:
+def choose_rate(batch: Objective, steps: int, progress: Any) -> float:
     """0.01, unless another power of ten fits one `batch` better. The model is left as it was.
 
     Short trials favour high rates, so a higher one is taken only if 0.01 barely moves the loss.
@@ -26,6 +26,7 @@ def choose_rate(batch: Objective, steps: int, flattener: Flattener, progress: An
     import torch
 
     module, rows = batch.model.module, len(batch.labels)
+    plain = Flattener(batch.model, 0)  # so that runs with and without `flatten` share their rate
     start = copy.deepcopy(module.state_dict())
 
     def present_loss() -> float:
@@ -37,7 +38,7 @@ def choose_rate(batch: Objective, steps: int, flattener: Flattener, progress: An
     @cache
     def loss_after(power: int) -> float:
         with seeded(rng := np.random.default_rng(0)):
-            for _ in adam_steps(batch, [steps], rows, 10.0**power, rng, flattener):
+            for _ in adam_steps(batch, [steps], rows, 10.0**power, rng, plain):
                 progress.set_postfix_str(f"trying the rate {10.0**power:g}", refresh=False)
                 progress.update(0)
         return present_loss()

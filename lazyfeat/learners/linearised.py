@@ -12,6 +12,10 @@ from lazyfeat.learners.normalisation import set_fresh_statistics
 from lazyfeat.learners.tangents import Tangents
 from lazyfeat.learners.torch_data import as_inputs, as_labels, as_predictions
 from lazyfeat.learners.torch_modules import private_copy
+from lazyfeat.progress import fit_progress
+
+# A solve cannot report as it goes, so one of more equations than this is announced.
+_LONG_SOLVE = 5000
 
 
 def empirical_ntk(model: Any, x: Any, z: Any = None, *, device: str | None = None) -> Array:
@@ -88,6 +92,7 @@ def fit_linearised(
     gram /= len(twins)
     # The kernel is known already, so row numbers can stand in for the points.
     row_numbers = np.arange(labels.size)[:, None]
-    coefficients = fit_lazy(row_numbers, labels.ravel(), lambda *_: gram, ridge).coefficients
+    with fit_progress(f"solving {labels.size:,} equations", "solve", 1, labels.size > _LONG_SOLVE):
+        coefficients = fit_lazy(row_numbers, labels.ravel(), lambda *_: gram, ridge).coefficients
     steps = tuple(twin.transposed(inputs, coefficients.reshape(labels.shape)) for twin in twins)
     return LinearisedModel(twins, steps, inputs.shape[1:], column_names(x))

@@ -19,7 +19,8 @@ class BestWeights:
 
     def __init__(self, module: Any, validation_error: Callable[[], float], every: int) -> None:
         self.module, self.validation_error, self.every = module, validation_error, every
-        self.error, self.step, self.state = math.inf, 0, {}
+        self.error, self.step = math.inf, 0
+        self.state: dict[str, Any] = {}
 
     def consider(self, step: int) -> None:
         self.module.eval()

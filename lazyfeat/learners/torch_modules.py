@@ -62,7 +62,7 @@ class Model:
             found = inputs[inputs % 1 != 0][0]
             raise ValueError(f"model takes whole numbers as indices, but an input holds {found:g}")
         device = next(self.module.parameters()).device
-        return torch.tensor(inputs.copy(), device=device).to(self.dtype)
+        return torch.tensor(np.ascontiguousarray(inputs), device=device).to(self.dtype)
 
     def forward(self, rows: Any, weights: dict[str, Any] | None = None) -> Any:
         """The outputs (rows, k) on a tensor. `weights` stand in for those of their names."""
@@ -183,7 +183,7 @@ def _casts_down(model: Model, probe: Array) -> bool:
             results.append(candidate(probe))
         except Exception:
             return bool(results)
-    return not np.array_equal(*results)
+    return not np.array_equal(results[0], results[1])
 
 
 def copy_module(module: Any) -> Any:

@@ -149,7 +149,7 @@ def fit_module(
         else:
             if rate is None:
                 trial = objective_on(np.random.default_rng(0).permutation(len(inputs))[:batch])
-                rate = choose_rate(trial, min(TRIAL_STEPS, rounds[0]), flattener, progress)
+                rate = choose_rate(trial, min(TRIAL_STEPS, rounds[0]), progress)
             losses = adam_steps(objective, rounds, batch, rate, generator, flattener)
         taken = train(losses, objective, rounds, goal, best, progress)
         kept = best.restore() if best else taken

@@ -27,7 +27,7 @@ def write_report(
 
     if result.get("format") not in range(2, FORMAT + 1):
         raise ValueError("a report needs a result of format 2 or later: run the comparison again")
-    dataset = as_dataset(data, target, result["task"], keep_all="starts" in result)
+    dataset = as_dataset(data, target, result["task"], for_a_model="starts" in result)
     doubts = cautions(result)
     # The cautions have a place of their own on the page.
     notes = [*dataset.file_notes, *(note for note in result["notes"] if note not in doubts)]
