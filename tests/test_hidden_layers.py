@@ -1,11 +1,14 @@
 """`layer_ranks`, and `fit_module(flatten=)` on the same layers."""
 
+import re
+
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
 import lazyfeat as lf
+from lazyfeat.files import ROOT
 
 X = np.random.default_rng(0).standard_normal((30, 2, 4, 4))
 Y = X[:, 0, 0, :2]
@@ -84,3 +87,14 @@ def test_a_model_with_nothing_to_flatten_is_refused():
     normed = nn.utils.parametrizations.weight_norm(nn.Linear(2, 2))
     with pytest.raises(ValueError, match=r"cannot flatten '0\.weight'"):
         lf.fit_module(nn.Sequential(normed, nn.Linear(2, 2)), Y, Y, flatten=1)
+
+
+@pytest.mark.slow
+def test_the_ten_lines_of_the_docs_answer_their_questions():
+    page = (ROOT / "docs" / "learners.md").read_text(encoding="utf-8")
+    lines = re.search(r"These ten lines.*?```python\n(.*?)```", page, re.DOTALL)[1]
+    printed = []
+    exec(lines, {"print": printed.append})
+    errors, ranks = printed
+    assert len(lines.splitlines()) == 10 and errors["plain"] < errors["lazy"] < 0.5
+    assert all(ranks["flat"][name] > 2 * rank for name, rank in ranks["plain"].items())
