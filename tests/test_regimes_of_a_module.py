@@ -38,8 +38,12 @@ class Casting(nn.Sequential):
 
 
 class CastingInside(nn.Sequential):
+    def __init__(self, *layers):
+        super().__init__(*layers)
+        self.mixing = torch.eye(5).flip(0)  # neither a parameter nor a buffer
+
     def forward(self, rows):
-        return super().forward(rows).to(dtype=torch.float32).type_as(rows)
+        return super().forward(rows @ self.mixing).to(dtype=torch.float32).type_as(rows)
 
 
 def normalised():

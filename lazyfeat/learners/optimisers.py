@@ -27,16 +27,16 @@ class Flattener:
     """Flattens the updates of a model's hidden `weights`. With `flatten` = 0 there are none."""
 
     def __init__(self, model: Model, flatten: float) -> None:
+        from torch.nn import Parameter
+
         hidden = hidden_weights(model.module) if flatten else {}
-        trained = {name: weight for name, weight in hidden.items() if weight.tensor.requires_grad}
-        if flatten and not trained:
-            raise ValueError(
-                "flatten needs a trainable dense or convolutional layer before the last"
-            )
-        for name, weight in trained.items():
-            if not weight.tensor.is_leaf:
+        for name, weight in hidden.items():
+            if not isinstance(weight.tensor, Parameter):
                 raise ValueError(f"cannot flatten {name!r}, which is computed from other weights")
-        self.flatten, self.weights = flatten, {weight.tensor: weight for weight in trained.values()}
+        trained = [weight for weight in hidden.values() if weight.tensor.requires_grad]
+        if flatten and not trained:
+            raise ValueError("flatten needs a trained dense or convolutional layer before the last")
+        self.flatten, self.weights = flatten, {weight.tensor: weight for weight in trained}
 
     def __call__(self, tensor: Any, update: Any) -> Any:
         weight = self.weights[tensor]

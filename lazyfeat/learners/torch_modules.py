@@ -155,7 +155,7 @@ def private_copy(model: Any, inputs: Array, device: str | None, double: bool = F
         for as_double in (double, not double):
             module = copy_module(model).to(where).eval()
             if as_double:
-                module.double()
+                _make_double(module)
             floats = next(p.dtype for p in module.parameters() if p.requires_grad)
             failures = []
             for dtype in (floats, torch.long):
@@ -173,6 +173,16 @@ def private_copy(model: Any, inputs: Array, device: str | None, double: bool = F
     embeds = any(isinstance(layer, torch.nn.Embedding) for layer in model.modules())
     causes = "; ".join(map(str, failures if embeds else failures[:1]))
     raise ValueError(f"model fails on inputs of shape {probe.shape[1:]}: {causes}")
+
+
+def _make_double(module: Any) -> None:
+    """torch's own `double` leaves out the tensors that are plain attributes."""
+    import torch
+
+    for layer in module.double().modules():
+        for name, value in vars(layer).items():
+            if torch.is_tensor(value) and value.is_floating_point():
+                vars(layer)[name] = value.double()
 
 
 def _casts_down(model: Model, probe: Array) -> bool:

@@ -161,7 +161,8 @@ def fit_module(
         )
     if steps is None and error > goal * unit**2:
         may_stop_short = bool(best or decay) and taken < sum(rounds)
-        _warn_of_a_stall(taken, error, measure.of_a_constant(labels), may_stop_short)
+        constant = measure.of_a_constant(labels) or float(np.mean(labels**2))
+        _warn_of_a_stall(taken, error, constant, may_stop_short)
     return replace(predictor, steps=kept, training_error=error, learning_rate=rate)
 
 
@@ -187,7 +188,7 @@ def _validation_error(
 def _warn_of_a_stall(steps: int, error: float, constant: float, may_stop_short: bool) -> None:
     if not may_stop_short:
         outcome, advice = "stalled", "A wider model may fit; `steps` sets a budget"
-    elif error > _NOTHING_LEARNT * constant > 0:
+    elif error > _NOTHING_LEARNT * constant:
         outcome, advice = (
             "learnt nothing",
             "Check the learning rate, the decay and the labels' size",
