@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 import torch
 from scipy import stats
@@ -198,6 +199,13 @@ def test_bad_arguments_are_named(arguments, message):
         compare(**{"data": (X, NOISE)} | arguments)
 
 
+def test_a_pair_may_hold_a_frame_of_another_library():
+    frame = pd.DataFrame(np.random.default_rng(0).standard_normal((40, 2)), columns=["a", "y"])
+    data = race.as_dataset((pyarrow.table(frame), frame.a**2), None)
+    assert np.array_equal(data.x, frame)
+    assert np.array_equal(data.y, frame.a**2)
+
+
 def test_a_result_of_the_first_format_opens():
     result = json.loads((Path(__file__).parent / "data" / "comparison-1.json").read_text())
     text = " ".join(summarise(result))
@@ -287,6 +295,9 @@ def test_the_pages_own_lines_take_raw_rows_and_it_keeps_secrets(tmp_path, monkey
         model, raw = names["model"], pd.read_csv("homes.csv")
         assert np.allclose(model.predict(raw[raw.columns[::-1]]), model.predict(names["x"]))
         assert np.corrcoef(model.predict(raw), table.price)[0, 1] > 0.95
+        assert "data.read_rows(" in page
+        again = names["data"].read_rows("homes.csv")
+        assert np.array_equal(model.predict(again), model.predict(names["x"]))
     new = pd.DataFrame({"region": [" NORTH", "south"], "agent": "agent kay", "tax": "3%"})
     assert np.allclose(model.predict(new.assign(rent=["$2,000.00", 2000])), [2000, 2900], atol=30)
     with pytest.warns(UserWarning, match="no training row had 'East'"):

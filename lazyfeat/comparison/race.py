@@ -32,6 +32,7 @@ from lazyfeat.tables.arrays import from_arrays
 from lazyfeat.tables.dataset import Dataset
 from lazyfeat.tables.datasets import read_dataset
 from lazyfeat.tables.selection import MIN_ROWS
+from lazyfeat.tables.sources import from_frame
 
 MAX_ROWS, MAX_REPEATS, MAX_STARTS = 5000, 20, 256
 SOLVERS = ("auto", "exact", "descent")
@@ -181,7 +182,7 @@ def as_dataset(
         return from_arrays(x, y, task, None if for_a_model else [])
     if np.shape(y) not in ((len(x),), (len(x), 1)):
         raise ValueError(f"x has {len(x)} rows, so y needs as many entries, not {np.shape(y)}")
-    name = "y"
+    name, x = "y", from_frame(x).frame
     while name in x.columns:
         name += "'"
     return read_dataset(x.assign(**{name: np.ravel(y)}), name, task=task)

@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TextIO
 
 from tqdm import tqdm
 
 from lazyfeat import settings
-from lazyfeat.files import terminal
+from lazyfeat.progress import audience
 from lazyfeat.runs.identity import identify
 from lazyfeat.runs.outcome import Job, Outcome, Run
 from lazyfeat.runs.store import Store, run_keys
@@ -38,7 +37,7 @@ def compute(run: Run, jobs: list[Job], store: Store | None = None) -> list[Outco
 
 @contextmanager
 def _progress(name: str, done: int, total: int) -> Iterator[tqdm]:
-    with _audience() as out:
+    with audience() as out:
         is_watched = out.isatty() or out is sys.stdout
         # A build keeps its log to one line a chapter.
         in_build = settings.build_folder() is not None
@@ -57,22 +56,8 @@ def _progress(name: str, done: int, total: int) -> Iterator[tqdm]:
             yield progress
 
 
-@contextmanager
-def _audience() -> Iterator[TextIO]:
-    """The cell's output if a person is running a notebook, and otherwise the terminal."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython and ipython.get_ipython()
-    request = getattr(shell, "parent_header", None) or {}
-    # Jupyter offers to answer input(); papermill and nbval, whose outputs are kept, do not.
-    if request.get("content", {}).get("allow_stdin"):
-        yield sys.stdout
-    else:
-        with terminal() as out:
-            yield out
-
-
 def tell(message: str) -> None:
-    with _audience() as out:
+    with audience() as out:
         print(message, file=out, flush=True)
 
 
