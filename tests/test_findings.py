@@ -11,7 +11,7 @@ from lazyfeat import Estimate
 from lazyfeat.files import ROOT
 from lazyfeat.publishing import records
 from lazyfeat.publishing.page import Claim
-from lazyfeat_build import sources
+from lazyfeat_build import collecting, sources
 from lazyfeat_build.findings import Finding, read_findings
 from lazyfeat_build.site import results
 from lazyfeat_build.site.plain import with_myst
@@ -78,7 +78,7 @@ def test_written_conclusions_need_the_edition_and_their_verdict(
     published, measured, text, reason, tmp_path, monkeypatch
 ):
     (tmp_path / "findings.yml").write_text(FINDINGS)
-    for module in (records, results):
+    for module in (collecting, results):
         monkeypatch.setattr(
             module, "read_findings", lambda: read_findings(tmp_path / "findings.yml")
         )

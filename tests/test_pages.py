@@ -297,7 +297,7 @@ def test_a_chapter_can_be_launched(site):
 
 def test_column_names_stay_text(tmp_path, visit):
     names = ["<img src=x onerror=alert(1)>", r"$\alpha$ **b** [c](d) {math}`e`", r"\(x\) <b>y</b>"]
-    rows = [f"same,{i if i else ''},{i * 7 % 5 + i / 9}" for i in range(32)]
+    rows = [f"same,{i * 5 % 11 if i else ''},{i * 7 % 5 + i / 9}" for i in range(32)]
     (tmp_path / "my $table.csv").write_text("\n".join([",".join(names), *rows]))
     result = lazyfeat("compare", "my $table.csv", "--target", names[2], cwd=tmp_path)
     assert "95% interval" in result.stdout
