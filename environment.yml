@@ -14,7 +14,7 @@ dependencies:
   - jupytext>=1.16
   - matplotlib-base>=3.9
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.0.2
   - openpyxl>=3.1
   - pandas>=2.2.2
   - papermill>=2.6
@@ -25,7 +25,7 @@ dependencies:
   - pytorch-cpu>=2.4.1
   - requests>=2.31
   - scikit-learn>=1.7
-  - scipy>=1.15
+  - scipy>=1.16
   - tabulate>=0.9
   - threadpoolctl>=3.5
   - tqdm>=4.66

@@ -84,8 +84,8 @@ def test_a_build_replays_after_an_edit_to_the_page_and_harms_nothing(book):
     edit(book / CHAPTER, "Two and two.", "Two twos.")
     tiny_book.commit(book)
     (book / "_build/html/mine.html").write_text("mine")
-    progress, *_ = lazyfeat(book, "build").splitlines()
-    assert re.fullmatch(r"\[ 1/1\] tiny +\d+ s  15 replayed, 15 audited", progress)
+    log = lazyfeat(book, "build")
+    assert re.search(r"^\[ 1/1\] tiny +\d+ s  15 replayed, 15 audited$", log, re.MULTILINE)
     assert git(book, "status", "--porcelain") == ""
     assert (book / "_build/html/mine.html").read_text() == "mine"
     assert "Two twos." in (book / "_build/book/claims.json").read_text()

@@ -142,7 +142,7 @@ def gradients(model, x):
         output = model(row[None].clone())
         for value in (output["logits"] if isinstance(output, dict) else output).flatten():
             parts = torch.autograd.grad(value, weights, retain_graph=True, materialize_grads=True)
-            rows.append(torch.cat([part.to_dense().flatten() for part in parts]).numpy())
+            rows.append(torch.cat([part.to_dense().flatten() for part in parts]).tolist())
     model.train()
     return np.array(rows, float)
 
