@@ -144,6 +144,20 @@ def test_a_harmless_edit_is_renewed_by_the_old_codes_bits(book):
 
 
 @pytest.mark.slow
+def test_old_code_that_no_longer_runs_retires_only_what_needed_it(book):
+    shift_results(book / RUNS / "height.jsonl", 1 + 1e-12)
+    edit(book / CHAPTER, "\npass", "\nimport dropped_library")
+    tiny_book.commit(book)
+    edit(book / CHAPTER, "\nimport dropped_library", "\npass")
+    edit(book / SPHERE, "2 * n * d", "n * d * 2")
+    before = read_folder(book / RUNS)
+    output = lazyfeat(book, "audit", "--renew", succeeds=False)
+    assert "failed: ModuleNotFoundError: No module named 'dropped_library'" in output
+    after = read_folder(book / RUNS)
+    assert [name for name in before if after[name] != before[name]] == ["square"]
+
+
+@pytest.mark.slow
 def test_a_change_of_one_bit_at_one_size_is_not_renewed(book):
     before = read_folder(book / RUNS)
     with open(book / SPHERE, "a") as file:

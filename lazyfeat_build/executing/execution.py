@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from asyncio import CancelledError
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -79,12 +79,12 @@ def execute(request: Request) -> Executed:
     return Executed(request, notebook, sweeps, recomputed, tally, time.monotonic() - started)
 
 
-def side_by_side(requests: list[Request]) -> Iterator[Executed]:
+def side_by_side(requests: list[Request], run: Callable[[Request], Any] = execute) -> Iterator[Any]:
     """As they finish, sharing out the cores. For chapters that have too few runs to fill them."""
     at_once = max(1, min(worker_count(), len(requests)))
     share = {settings.WORKERS: str(worker_count() // at_once)}
     calls = [[replace(request, variables=request.variables | share)] for request in requests]
-    return in_parallel(execute, calls, at_once)
+    return in_parallel(run, calls, at_once)
 
 
 def finished_notebook(executed: Executed) -> Any:

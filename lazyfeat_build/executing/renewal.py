@@ -19,7 +19,7 @@ from lazyfeat.runs.published import Sweep, read_folder
 from lazyfeat.runs.stamps import package_stamp
 from lazyfeat_build.errors import BuildError
 from lazyfeat_build.executing.audit import longest_first, read_edition
-from lazyfeat_build.executing.execution import Executed, Request, side_by_side
+from lazyfeat_build.executing.execution import Executed, Request, execute, side_by_side
 from lazyfeat_build.outputs import Outputs
 
 # A point of a grid whose runs take no longer than this is always checked.
@@ -102,10 +102,19 @@ def _with_old_code(edition: dict[str, Sweeps], new: dict[str, Executed]) -> dict
                     Request(name, plan=Plan("check", sample), variables=variables, root=root)
                 )
         old = {}
-        for chapter in side_by_side(longest_first(requests, edition)):
-            old[chapter.request.name] = chapter.recomputed
-            report(f"old code  {chapter.request.name:24} {chapter.count_recomputed():,} runs")
+        for name, sweeps, outcome in side_by_side(longest_first(requests, edition), _try_old_code):
+            old[name] = sweeps
+            report(f"old code  {name:24} {outcome}")
     return old
+
+
+def _try_old_code(request: Request) -> tuple[str, Sweeps, str]:
+    """Old code may need a library that is gone. That must not cost the other chapters' hour."""
+    try:
+        chapter = execute(request)
+    except BuildError as error:
+        return request.name, {}, f"failed: {str(error).splitlines()[-1]}"
+    return request.name, chapter.recomputed, f"{chapter.count_recomputed():,} runs"
 
 
 def _old_checkout(chapter: str, sweeps: Sweeps, folder: Path) -> Path:
