@@ -50,6 +50,8 @@ def describe(sweeps):
         for run in sweep.runs.values():
             for result, value in run.result.items():
                 values.setdefault(result, []).append(np.ravel(value))
+        if "penalty" in values:  # the atoms jump with it
+            values.pop("atoms", None)
         for result, parts in values.items():
             numbers = np.concatenate(parts)
             if numbers.dtype.kind != "U" and not result.endswith(_JUMPY):

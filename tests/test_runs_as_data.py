@@ -28,7 +28,7 @@ def test_two_sweeps_of_one_function_differ_in_a_column(chapter):
     for name, table in lf.published_runs(chapter).items():
         assert table.section.all() and table.control.dtype == bool
         assert ("dataset" in table) == bool(sweeps[name].images)
-        shown = table.filter(["dataset", *sweeps[name].fixed]).iloc[0]
+        shown = table.filter(["dataset", "pool", *sweeps[name].fixed]).iloc[0]
         columns.add((sweeps[name].function, *map(str, shown.items())))
     assert len(columns) == len(sweeps)
 

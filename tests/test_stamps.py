@@ -162,6 +162,11 @@ def test_every_way_to_the_tables_brings_their_stamp(source):
     assert identify(define(source)).package == stamps.package_stamp(with_tables=True)
 
 
+def test_a_function_that_is_merely_called_compare_does_not_bring_their_stamp():
+    source = "def compare(seed): return {'value': seed}\ndef run(seed): return compare(seed)"
+    assert identify(define(source)).package == stamps.package_stamp(with_tables=False)
+
+
 def test_no_public_name_leads_to_the_tables_unnoticed():
     rooms = {name: getattr(lf, name).__module__.split(".")[1] for name in lf.__all__}
     names = {name for name, room in rooms.items() if room in stamps.TABLE_ROOMS}

@@ -18,8 +18,9 @@ def published_runs(chapter: str | Path) -> dict[str, "pd.DataFrame"]:
     """The edition's runs behind a chapter, named in full or by its prefix, such as "04" or "b".
 
     Returns one table for each sweep, with a row for each run: its arguments, seed and results.
-    Further columns give the table's name (`sweep`), the image set (`dataset`), the `section` of
-    the chapter that asked for the run, and whether it is a `control`, which only checks the method.
+    Further columns give the table's name (`sweep`), the image set (`dataset`) and how many of its
+    training images were drawn from (`pool`), the `section` of the chapter that asked for the run,
+    and whether it is a `control`, which only checks the method.
 
     A run is `repeated` if another table has the same result for the same image set, point of the
     grid and seed. It is then no independent draw. After joining tables, leave such rows out, or
@@ -39,7 +40,9 @@ def as_tables(sweeps: dict[str, Sweep]) -> dict[str, "pd.DataFrame"]:
 
     repeated, tables = _repeated(sweeps), {}
     for name, sweep in sweeps.items():
-        about = {"sweep": name} | ({"dataset": _dataset(sweep)} if sweep.images else {})
+        about: dict[str, Any] = {"sweep": name}
+        if sweep.images:
+            about |= {"dataset": _dataset(sweep), "pool": sum(p["train"] for p in sweep.images)}
         fixed = {key: _hashable(value) for key, value in sweep.fixed.items()}
         uses, rows = _uses(sweep), []
         for label, run in sweep.runs.items():

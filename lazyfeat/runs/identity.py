@@ -120,8 +120,9 @@ class _Reader:
         scope = {**function.__globals__, **inspect.getclosurevars(function).nonlocals}
         names = sorted(set(_outside_names(symtable.symtable(ast.unparse(tree), "run", "exec"))))
         self.unseen += [name for name in names if name in _REACH_ANYTHING]
-        self.words.update(names, _attributes(tree))
         named = {name: scope[name] for name in names if name in scope}
+        # What is in scope is known by its value, so a chapter may have a `compare` of its own.
+        self.words.update(set(names) - set(named), _attributes(tree))
         defaults = [function.__defaults__, function.__kwdefaults__]
         return [outline(tree), self.describe([named, defaults, vars(function)])]
 
