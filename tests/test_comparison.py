@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 import lazyfeat as lf
 from lazyfeat.comparison import compare, race, summarise
 from lazyfeat.comparison.contestants import run_lazy, run_linear
-from lazyfeat.comparison.report import write_report
+from lazyfeat.comparison.report import figures, write_report
 from lazyfeat.comparison.report.advice import advice, recipe
 from lazyfeat.comparison.splits import FOLDS, Sample, Split, find_originals, split_rows
 from lazyfeat.comparison.verdict import cross_validation_estimate, judge
@@ -204,6 +204,13 @@ def test_a_pair_may_hold_a_frame_of_another_library():
     data = race.as_dataset((pyarrow.table(frame), frame.a**2), None)
     assert np.array_equal(data.x, frame)
     assert np.array_equal(data.y, frame.a**2)
+
+
+def test_a_single_size_is_inside_both_panels(monkeypatch):
+    result = json.loads((Path(__file__).parent / "data/comparison-3.json").read_text())
+    monkeypatch.setattr(figures, "_embedded", lambda axes: axes.get_xlim())
+    for panel in figures.figures(result | {"curve": [result["curve"][-1] | {"n": 58}]}):
+        assert panel["source"][0] < 58 < panel["source"][1]
 
 
 def test_a_result_of_the_first_format_opens():

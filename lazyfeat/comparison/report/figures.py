@@ -53,6 +53,7 @@ def figures(result: dict[str, Any]) -> list[dict[str, str]]:
 def _panel(sizes: list[int], ylabel: str, title: str) -> Any:
     axes = Figure(figsize=_INCHES, layout="constrained").add_subplot()
     axes.set(xlabel="training rows", ylabel=ylabel, xscale="log")
+    axes.set_xlim(min(sizes) / 1.1, max(sizes) * 1.1)  # matplotlib loses a single size
     axes.set_title(title, loc="left", fontsize=10)
     axes.set_xticks(sizes, [f"{n:,}" for n in sizes])
     axes.set_xticks([], minor=True)
