@@ -195,6 +195,24 @@ def test_a_cluster_equals_local_and_outlives_all_but_its_last_worker(cluster, st
     )
 
 
+def test_a_result_that_died_with_the_last_worker_is_not_awaited_for_ever(tmp_path, monkeypatch):
+    from distributed import LocalCluster
+
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, local_directory=str(tmp_path), **local) as queue:
+        answers = on_cluster(queue.scheduler_address, lambda number, job: number, {0: {}, 1: {}})
+        next(answers)
+        while not all(
+            task.state in ("memory", "released") for task in [*queue.scheduler.tasks.values()]
+        ):
+            time.sleep(0.01)
+        time.sleep(0.2)  # so that the client has heard of it too
+        queue.sync(queue.workers[0].close)
+        monkeypatch.setattr("lazyfeat.runs.cluster.PATIENCE_SECONDS", 0.2)
+        with pytest.raises(RuntimeError, match="has had no worker"):
+            next(answers)
+
+
 def test_every_sweep_waits_for_a_queue_that_has_shrunk_to_no_workers(tmp_path, monkeypatch):
     from distributed import LocalCluster
 

@@ -46,12 +46,13 @@ def on_cluster(address: str, call: Callable[..., Any], jobs: dict[int, Job]) -> 
         while finished.empty() and not client.nthreads():
             time.sleep(_POLL_SECONDS)
         for count in range(len(futures)):
-            if not _wait_for(finished, client):
+            fetched = _fetch(finished.get(), client) if _wait_for(finished, client) else []
+            if not fetched:
                 raise RuntimeError(
                     f"the Dask scheduler at {address} has had no worker for {PATIENCE_SECONDS} s, "
                     f"with {len(futures) - count:,} runs left. Start one, and try again"
                 )
-            yield finished.get().result()
+            yield from fetched
 
 
 def _wait_for(finished: "queue.SimpleQueue[Any]", client: Any) -> bool:
@@ -64,3 +65,17 @@ def _wait_for(finished: "queue.SimpleQueue[Any]", client: Any) -> bool:
             return False
         time.sleep(_POLL_SECONDS)
     return True
+
+
+def _fetch(future: Any, client: Any) -> list[Any]:
+    """A finished run's result, or nothing if the last worker died while it held that."""
+    patience = PATIENCE_SECONDS
+    while True:
+        try:
+            return [future.result(timeout=patience)]
+        except TimeoutError:
+            if future.status == "error":  # the run's own
+                raise
+            if not client.nthreads():
+                return []
+            patience *= 2
