@@ -18,7 +18,8 @@ def test_published_runs_of_earlier_formats_open_whole(version):
     folder = RELEASE / f"format-{version}" / "published"
     (path,) = folder.iterdir()
     header, *lines = map(json.loads, path.read_text().splitlines())
-    about = {"sweep": path.stem, "dataset": "mnist", "repeated": False} | header["fixed"]
+    about = {"sweep": path.stem, "dataset": "mnist", "pool": 60_000, "repeated": False}
+    about |= header["fixed"]
     rows = lf.published_runs(folder)[path.stem].to_dict("records")
     assert header["format"] == version
     assert rows == [about | line["job"] | line["result"] for line in lines] != []
