@@ -37,4 +37,4 @@ sphinx:
     autodoc_typehints: none
     autodoc_preserve_defaults: true
     default_role: code
-    add_module_names: false
+    add_module_names: true

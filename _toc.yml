@@ -44,11 +44,17 @@ parts:
       - file: book/j_lower_bound
       - file: book/k_staircases
       - file: book/l_upper_bound
+      - file: book/m_breaking_the_law
+      - file: book/n_biases_and_maps
+      - file: book/o_collapse_controls
+  - caption: Teaching
+    chapters:
+      - file: book/teaching
+      - file: book/labs
   - caption: Reference
     chapters:
       - file: book/scoreboard
       - file: book/errata
       - file: book/notation
-      - file: book/teaching
       - file: book/functions
       - file: book/bibliography

@@ -378,16 +378,16 @@ This book:
     found: With a bias, features win in twelve dimensions. Stretching the inputs helps the kernel on average, though on one cone it helps the network. So the two papers need not conflict.
     written_for: 3 holds
     claims: [bias-, family-anisotropy]
-    figure: 09_who_wins bias
+    figure: n_biases_and_maps bias
 
   - id: opposite-signs
     place: opposite signs
-    says: Where neurons of opposite sign cross, the solver saves norm by letting them cancel, which gives a slower rate, Eq. 9.3.
+    says: Where neurons of opposite sign cross, the solver saves norm by letting them cancel, which gives a slower rate, Eq. M.1.
     ours: two crossing targets in $d = 4$, to 512 points.
     found: Evenly spaced neurons do reach the law's rate. Both slower rates are undecided, and the saving falls faster than we predicted.
     written_for: 1 fails, 1 holds, 2 undecided
     claims: [meeting-crossing, meeting-spheres, crossing-]
-    figure: 09_who_wins meeting
+    figure: m_breaking_the_law meeting
 
   - id: lower-bound
     place: the lower bound
@@ -520,7 +520,7 @@ This book:
     found: Width, averaging, whitening and Adam do less for the network than flattening. But it is not shown to beat a well-tuned kernel, and sparsity without collapse also hurts.
     written_for: 2 fails, 8 holds, 5 undecided
     claims: [explain-, directions-, sparsity-, student-]
-    figure: 13_collapse
+    figure: o_collapse_controls controls
 
   - id: roughness-along-the-dial
     place: sensitivity after flattening

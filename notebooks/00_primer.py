@@ -6,9 +6,10 @@
 # started, and combine a great many tiny changes, which is called **lazy** training. One number, the scale
 # of the network's output, decides which of the two happens.
 #
-# This chapter builds one small network in NumPy, and watches it do both. It then derives the two facts
-# on which the book rests: a lazy network is a *kernel machine*, and a network that is made to keep its
-# weights small ends up with *few distinct neurons*. You need only gradient descent and linear algebra.
+# This chapter builds one small network in NumPy, and watches it do both. It then derives the two facts on
+# which the book rests. A lazy network is a *kernel machine*, which predicts by comparing a new input with the
+# training inputs. A network that learns features ends up with *few distinct neurons*. You need only gradient
+# descent and linear algebra.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -48,9 +49,10 @@ chapter.require(width % 2 == 0, f"width = {width} must be even")
 # %% [markdown]
 # ## A task and a network
 #
-# We want a task so small that we can draw everything. Each input $x$ is a point on the unit circle, which
-# the book calls the *ring*, and each of the $n$ training labels $y_i$ is 1. A person would guess that
-# the answer is 1 everywhere. What will a network guess, between the training points?
+# We want a task so small that we can draw everything. Each input $x$ is a point on the unit circle, which the
+# book calls the *ring*, and each of the $n$ training labels $y_i$ is 1. The function to be learnt, or
+# *target*, is thus 1 everywhere, as a person would guess. What will a network guess, between the training
+# points?
 
 # %%
 import numpy as np
@@ -156,14 +158,14 @@ for alpha, (theta, w) in trained.items():
     title = f"α = {written[alpha]}"
     frames[title] = draw(theta, w, alpha, title)
 alt = "The input weights of every neuron as dots in a plane, and the network's prediction round the ring."
-caption = r"**One network, trained with a large output scale α and with a small one.** Each dot is one neuron's input weights $\theta$, after training. Both networks started from the same weights. Notice the scales of the axes."
+caption = r"**One network, trained with a large output scale α and with a small one.** Each dot is one neuron's two input weights, after training from the same random start. With a large α (orange) the neurons stay where they were, which is lazy training. With a small α (blue) they grow and line up on a few rays, which is learning features. Notice the scales of the axes."
 ends = frames[f"α = {written[max(alphas)]}"] + frames[f"α = {written[min(alphas)]}"]
 chapter.figure("two-ways", ends, alt, caption, main=[1, 3])
 chapter.frames("alpha", frames, alt)
 
 # %% [markdown]
 # :::{slider} alpha
-# **From lazy to learning features.** Move the slider to the right to lower the output scale α.
+# **From lazy to learning features.** The same network, as its output scale α is lowered.
 # :::
 
 # %% [markdown] tags=["edition"]
@@ -202,8 +204,8 @@ chapter.table(
 # With a large $\alpha$ the weights move so little that hardly any neuron switches on or off at a given point,
 # and $f$ is linear in the change of the weights. So one step changes the prediction at any point $z$ by
 #
-# $$ \Delta f(z) = \frac\alpha H\sum_h\big[\sigma(\theta_h\cdot z)\,\Delta w_h
-# + w_h\,\sigma'(\theta_h\cdot z)\,z\cdot\Delta\theta_h\big]. $$
+# $$ \begin{aligned} \Delta f(z) = \frac\alpha H\sum_h\big[&\sigma(\theta_h\cdot z)\,\Delta w_h \\
+# &+ w_h\,\sigma'(\theta_h\cdot z)\,z\cdot\Delta\theta_h\big]. \end{aligned} $$
 #
 # Put in the steps of Eq. 0.2, with $\eta = 1/\alpha$. The scale $\alpha$ cancels, and what is left is
 #
@@ -276,12 +278,22 @@ chapter.claims(
 )
 
 # %% [markdown]
+# ## Why a small α gives rays
+#
+# With a small $\alpha$ the weights must grow large before $f$ moves at all. During that long first stage $f$
+# is nearly zero, so every miss $r_i$ stays at $-y_i$. Now look at Eq. 0.2 with the misses fixed. The step of
+# $\theta_h$ is $w_h$ times one vector, the sum of $y_i\,x_i/n$ over the training points at which the neuron
+# is active. Neurons that are active at the same points are therefore pushed along the same line.
+#
+# A neuron turns until it points the way that it is pushed, or until it is caught on the border between two
+# sets of active points. There are only a few such directions of rest. The neurons then grow along them, far
+# beyond their random start. Those are the rays.
+#
 # ## Why weight decay gives few neurons
 #
-# With a small $\alpha$ the weights must grow large before $f$ moves at all, so the network forgets its
-# random start. Where it ends is hard to work out, because that depends on the path. There is a second way to
-# make it forget, and its end we *can* work out. Set $\alpha = 1$, and add a small penalty on the squares of
-# all the weights, with a strength $\lambda$. This is **weight decay**:
+# Where a small $\alpha$ finally ends is hard to work out, because the misses do change later on. There is a
+# second way to make the network forget its start, and its end we *can* work out. Set $\alpha = 1$, and add a
+# small penalty on the squares of all the weights, with a strength $\lambda$. This is **weight decay**:
 #
 # $$ \frac1{2n}\sum_i r_i^2 + \frac\lambda H\sum_h\frac{w_h^2 + \lvert\theta_h\rvert^2}{2}. \tag{0.6} $$
 #
@@ -374,9 +386,28 @@ for name, fit in (("feature", lf.fit_min_norm), ("lazy", lf.fit_lazy)):
 # **2.** Freeze the directions $\theta_h$, and train only the $w_h$. Repeat the steps from Eq. 0.2 to Eq. 0.5.
 # Which kernel do you get, and does it still matter whether $\alpha$ is large? Check your answer against
 # `lf.rfk`.
+
+# %% [markdown] tags=["hide-cell"]
+# Only the first term of $\Delta f$ is left, so the kernel is the first term of Eq. 0.4:
 #
+# $$ K(z, x) = \frac1H\sum_h\sigma(\theta_h\cdot z)\,\sigma(\theta_h\cdot x). $$
+#
+# This is the *random feature kernel*. The output is exactly linear in the $w_h$, and $K$ does not contain
+# them. So $K$ stays fixed however far they move, and training ends at Eq. 0.5 for any $\alpha$. To check,
+# compute `np.maximum(x @ wide[0].T, 0)`, multiply it by its own transpose, and divide by the width. The
+# result is close to `lf.rfk(x, x)`.
+
+# %% [markdown]
 # **3.** The second step above fails if the penalty is $\sum_h a_h^2$. Find the sentence that fails. Then show
 # that under this penalty it always pays to split a neuron into two equal halves.
+
+# %% [markdown] tags=["hide-cell"]
+# The sentence that fails is "the norm is linear in $t$". A sum of squares is a parabola in $t$, and at its
+# lowest point it rises in *both* directions, usually before any weight has reached zero.
+#
+# Two copies of a neuron, each with the weight $a/2$, make the same function as one with the weight $a$. Their
+# penalty is $2\,(a/2)^2 = a^2/2$, which is half as much. So this penalty spreads the weight over as many
+# neurons as there are. The $L^1$ norm is $\lvert a\rvert$ either way, and gives no reason to spread.
 
 # %% tags=["remove-cell"]
 chapter.verdicts()

@@ -180,11 +180,8 @@ chapter.figure(
 # %% tags=["hide-input", "chaotic"]
 chapter.table(
     {
-        "data": data.title(name),
-        "$n$": n,
-        "draws": len(at_n),
-        "lazy (%)": f"{at_n.ntk.mean():.1f}",
-        "feature (%)": f"{at_n.feature.mean():.1f}",
+        "data, $n$ (draws)": f"{data.title(name)}, {n:,} ({len(at_n)})",
+        "lazy, feature (%)": f"{at_n.ntk.mean():.1f}, {at_n.feature.mean():.1f}",
         "difference (95%)": with_interval(lf.mean_estimate(at_n.difference), 2),
     }
     for name, table in runs.items()
@@ -416,7 +413,18 @@ chapter.say(
 # by $c > 0$ multiplies $f$ by $c^2$. Then show that gradient flow with the scale $\alpha$ passes through the
 # same predictors as gradient flow with the scale 1, started from weights that are $\sqrt\alpha$ times as
 # large. How small a start does $\alpha = 10^{-6}$ stand for?
+
+# %% [markdown] tags=["hide-cell"]
+# Each term of $f$ is $a_h\,\sigma(W_h\cdot x/\sqrt d)$, and the ReLU has $\sigma(cu) = c\,\sigma(u)$. So each
+# of the two factors gains a $c$, and $f(cw) = c^2 f(w)$, where $w$ stands for all the weights.
 #
+# Put $v = \sqrt\alpha\,w$. Then $\alpha\,(f(w) - f(w_0)) = f(v) - f(v_0)$, so the predictor with the scale
+# $\alpha$ at $w$ is the one with the scale 1 at $v$. The loss is the same function of both, and by the chain
+# rule its gradient in $w$ is $\sqrt\alpha$ times its gradient in $v$. The flow in $w$ therefore moves $v$ at
+# $\alpha$ times the speed of the flow in $v$, in the same direction. The path is the same, and only the clock
+# differs. So $\alpha = 10^{-6}$ stands for starting weights of size $10^{-3}$.
+
+# %% [markdown]
 # **3.** How much does pairing gain? Suppose that the two regimes' errors each have the standard deviation $s$
 # over draws, and that their correlation is $\rho$. Find the variance of their difference, and compare it with
 # what independent training sets would give. For which $\rho$ does pairing halve the width of the interval?

@@ -112,7 +112,7 @@ for nu_t, field in fields.items():
     axes.set_axis_off()
     panels.append(axes)
 alt = "A sphere coloured by the value of a Gaussian random field."
-caption = "**Random targets on the sphere**, after Fig. 2 of the paper. Colour shows the target's value, from blue (lowest) to red, on a separate scale for each sphere. All are built from the same random numbers. Only the smoothness differs, and the larger it is, the less weight the fine detail gets."
+caption = "**Random targets on the sphere**, after Fig. 2 of the paper. Colour shows the target's value, from blue (lowest) to red, on a separate scale for each sphere. All are built from the same random numbers. Only the smoothness $\\nu_t$ differs, and the larger it is, the less weight the fine detail gets."
 chapter.figure("fields", panels, alt, caption, main=[1, len(panels)])
 
 # %% [markdown] tags=["edition"]

@@ -1,10 +1,11 @@
 # %% [markdown]
 # # Learning curves
 #
-# A *learning curve* shows the test error against the number $n$ of training points. For points on a sphere in
-# $d$ dimensions, Eq. 3.4 predicts that it falls as $n^{-\beta}$. On smooth targets the exponent $\beta$
-# should be smaller for a network that learns features than for a {doc}`lazy one <02_problem>`. Is it? Like
-# {cite:t}`petrini2022`, we first try a constant target.
+# A *learning curve* shows the test error against the number $n$ of training points. {cite:t}`petrini2022`
+# predict that it falls as $n^{-\beta}$, for points on a sphere in $d$ dimensions. A network that learns
+# features keeps few neurons, and so is rough. On a smooth target it should therefore have a smaller exponent
+# $\beta$ than a {doc}`lazy one <02_problem>`. On a constant, their Eq. 3.4 gives it $(d+2)/(d-1)$, against
+# the lazy NTK's $2d/(d-1)$. Is that so?
 
 # %% [markdown] tags=["edition"]
 # **In three and five dimensions, the lazy regime does learn the constant faster**, with the predicted
@@ -187,7 +188,7 @@ for d, group in runs.items():
     betas = {regime: lf.predicted_exponent(regime, d) for regime in plots.LABELS}
     panels.append(plots.learning_curves(group, f"$d = {d}$", betas, span=32))
 alt = "Test error against the number of training points on logarithmic axes, for the feature regime, the NTK and the RFK."
-caption = f"**Learning a constant**, after Fig. 4 of the paper. Lines are means over {seeds} seeds, and bands are one standard error. Dashed lines have the slopes of Eq. 3.4, given in the legend, and are drawn through the last point."
+caption = f"**Learning a constant on a sphere in $d$ dimensions**, after Fig. 4 of the paper. A steeper curve is faster learning. The RFK (brown) is the kernel machine of a network that trains only its last layer. Lines are means over {seeds} draws. Dashed lines have the predicted slopes, which the legend gives."
 chapter.figure("constant", panels, alt, caption, main=[1, len(panels)])
 
 # %% [markdown]
@@ -779,29 +780,16 @@ chapter.claims(
 #   crossover avoid those powers. A miss on a target that the authors did not run does not contradict
 #   Fig. G.1.
 #
-# ## Problems
+# ## Problem
 #
-# **1.** How much does stopping the solver early flatter the feature regime? Fit the constant with a loose
-# tolerance and with a tight one. Compare the two norms, and then the two test errors.
-
-# %% tags=["hide-cell", "nbval-ignore-output"]
-rng, n = np.random.default_rng(first_seed), min(max(sizes), 256)
-x, x_test = lf.sample_sphere(n, 3, rng), lf.sample_sphere(n_test, 3, rng)
-loose, tight = (lf.fit_min_norm(x, np.ones(n), tol=gap) for gap in (0.1, 1e-6))
-errors = [number(np.mean((f(x_test) - 1) ** 2), 2) for f in (loose, tight)]
-answer = f"Tightening the tolerance from 0.1 to 10⁻⁶ takes the norm from {loose.norm:.4f} to {tight.norm:.4f}, and the test error from {errors[0]} to {errors[1]}."
-chapter.say(answer)
-
-# %% [markdown]
-# **2.** Use the ceilings to find the power of $n$ with which the feature regime's error on the constant grows
+# Use the ceilings to find the power of $n$ with which the feature regime's error on the constant grows
 # relative to the NTK's. In $d = 4$, by what factor should this ratio grow from $n = 128$ to $n = 1024$? Write
 # down your prediction, and then test it by rerunning the chapter with `dims = [4]`.
-#
-# **3.** On the ring, a gap of width $\delta$ adds about $\delta^5$ to the NTK's error. Suppose that there are
-# $n$ gaps, whose widths are exponentially distributed with a mean proportional to $1/n$. Show that the mean
-# error falls as $n^{-4}$. What share of the gaps are more than three times as wide as the mean, and what
-# share of the error do they carry? Use the answer to explain why `learn_on_ring` does not draw its points
-# uniformly.
+
+# %% [markdown] tags=["hide-cell"]
+# The exponents are $2d/(d-1)$ for the NTK and $(d+2)/(d-1)$ for the feature regime. So the ratio of the
+# errors grows as $n^{(d-2)/(d-1)}$. In $d = 4$ that is $n^{2/3}$, and eight times the points multiply the
+# ratio by $8^{2/3} = 4$.
 
 # %% tags=["remove-cell"]
 chapter.verdicts()

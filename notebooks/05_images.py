@@ -187,8 +187,10 @@ chapter.claims(
 # $$
 #
 # The means are over test images, deformations and noise. So $R_f$ is 1 for a predictor that responds to a
-# deformation as it does to noise, and it is small for one that has learnt to ignore deformations. The paper
-# says that $R_f$ is larger in the feature regime than in the lazy one.
+# deformation as it does to noise, and it is small for one that has learnt to ignore deformations. It can also
+# be far above 1. Noise is spread over all the directions of the input, and a predictor ignores most of those.
+# A deformation changes the outlines of an image, which are just what a predictor looks at. The paper says
+# that $R_f$ is larger in the feature regime than in the lazy one.
 #
 # One detail is left open. Before a network sees an image, we subtract the mean image and scale the result to
 # the length $\sqrt d$, where $d$ is the number of pixel values. The authors published the function that
@@ -287,7 +289,6 @@ chapter.figure(
     image_plots.regime_panels(data, runs, "$R_f$", "published", wide),
     alt,
     caption=f"**Sensitivity to deformations, not rescaled**, after Fig. 6 of the paper. The lower $R_f$ is, the less a predictor responds to a deformation, relative to noise of the same size. {image_plots.narrow_note(sizes, width, narrow_from)} Stars are wide ensembles, which average several networks, on the first few draws of the data.",
-    main=image_plots.first_drawn(data, 2),
 )
 
 # %% tags=["chaotic"]
@@ -328,11 +329,12 @@ chapter.claims(
 # network does not matter, the stars should lie near the blue curve.
 
 # %% [markdown] tags=["edition"]
-# **Without rescaling, the order reverses at large $n$ on two of the sets.** With up to 128 training images,
-# the feature regime is the more sensitive on all three. On MNIST the ratio then sinks towards 1. On the other
-# two sets it falls below 1, so that the *lazy* predictor is the more sensitive. That has happened by 1,250
-# images on Fashion-MNIST, and by 6,250 on CIFAR-10. The wide ensembles agree with the single networks where
-# we have both, and the settings of the authors' function give the same reversals.
+# Every value is above 1, so neither regime has learnt to ignore deformations. **Without rescaling, the order
+# reverses at large $n$ on two of the sets.** With up to 128 training images, the feature regime is the more
+# sensitive on all three. On MNIST the ratio then sinks towards 1. On the other two sets it falls below 1, so
+# that the *lazy* predictor is the more sensitive. That has happened by 1,250 images on Fashion-MNIST, and by
+# 6,250 on CIFAR-10. The wide ensembles agree with the single networks where we have both, and the settings of
+# the authors' function give the same reversals.
 #
 # This matters for the paper's explanation, by which the more sensitive predictor should make more errors. At
 # all of those sizes the feature regime still has {doc}`the larger error <01_introduction>`. So there, on this
@@ -359,7 +361,8 @@ chapter.figure(
     "renormalised",
     image_plots.regime_panels(data, runs, "$R_f$, rescaled", "renormalised", wide),
     alt,
-    caption="**Sensitivity to deformations, rescaled.** The raw image is deformed and then centred. The deformed input and the noisy one are both scaled to the same length as any other image. Stars are wide ensembles.",
+    caption="**Sensitivity to deformations, rescaled.** The sensitivity $R_f$ is a predictor's response to a small warp of the image, divided by its response to noise of the same size. Here every perturbed input is rescaled to the length of any other. The paper expects the feature regime to be the higher. Stars are wide ensembles, which average several wide networks.",
+    main=image_plots.first_drawn(data, 2),
 )
 
 # %% tags=["chaotic"]

@@ -543,7 +543,7 @@ for regime, label in (("feature", "trained network"), ("ntk", "kernel")):
     plots.band(panels[3], last, "snr", regime, **plots.style(regime, label=label))
 panels[3].legend()
 alt = "Test error against n for a kernel, a two-step construction and a trained network, and against the signal-to-noise ratio for the first and the last."
-caption = "**Test error on the whole target.** Predicting zero has the error 1. Dashed lines are the plateaus: the errors of the best polynomials of each degree. The last panel compares the trained network with the kernel as the snr grows, at one number of training points."
+caption = "**Test error on a target that depends on a few directions of the input.** Predicting zero has the error 1. The snr is the inputs' variance along those directions, over that along the others. In the curves against $n$, a lighter colour is a higher snr, and the dashed lines are the errors of the best polynomials of each degree. The last panel compares a trained network (blue) with the kernel machine (orange), at one number of training points."
 chapter.figure("gap", panels, alt, caption, main=[1, 4])
 
 # %%
@@ -626,7 +626,18 @@ else:
 # **2.** For ${\rm snr} \ge 1$, show that the $D$ of Problem 1 lies between $d_{\rm eff}$ and $2d_{\rm eff}$.
 # At which snr is $D/d_{\rm eff}$ largest? Explain why the theorems, as limits of large $d$, cannot tell $D$
 # from $d_{\rm eff}$.
+
+# %% [markdown] tags=["hide-cell"]
+# Write $q = d/{\rm snr}$, so that $D = q + d_s\,(1 - 1/{\rm snr})$. For ${\rm snr} \ge 1$ this shows that
+# $D \ge q$, and its first form shows that $D \ge d_s$. So $D \ge d_{\rm eff}$. Also
+# $D \le q + d_s \le 2d_{\rm eff}$.
 #
+# While $q > d_s$, the ratio is $D/q = 1 + d_s\,({\rm snr} - 1)/d$, which rises with the snr. Beyond that it
+# is $D/d_s$, which falls. So it is largest at the corner, ${\rm snr} = d/d_s$, where it is $2 - d_s/d$. The
+# theorems see only $\log n/\log d_{\rm eff}$. A factor of at most 2 adds at most $\log 2$ to a denominator
+# that grows without bound, and so drops out of the limit.
+
+# %% [markdown]
 # **3.** Find the exponent $\kappa$ at which the corner lies, in terms of $\eta$. Suppose that it is really
 # $D$ that sets the place of a step. With `eta` set to 0.8, which of the `kappas` should then have the latest
 # step in the rescaled panel? Make your prediction, and rerun the chapter to test it.

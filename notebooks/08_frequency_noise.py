@@ -135,7 +135,7 @@ def spoil(
 amounts, embedded = {"high": strengths, "low": blocks}, lf.embedded_images()
 
 # %% tags=["hide-input"]
-xlabels, panels = {"high": r"noise $\tau$", "low": "block $k$"}, []
+xlabels, panels = {"high": r"noise strength $\tau$", "low": "block size $k$"}, []
 rows = [np.argmax(embedded.test_labels == label) for label in (0, 1, 9)]
 shown, like = embedded.test_images[rows, 0], embedded.train_images[:2000, 0]
 for kind, values in amounts.items():
@@ -622,7 +622,7 @@ for kind, n in (("low", n_low), ("high", n_high)):
             }
         )
 alt = "The network's lead over the NTK against the amount of each kind of noise, for a small and a large training set."
-caption = "**The network's lead on many images**, in black, after Fig. 3 and Fig. 2 of Ghorbani et al. The lead is the network's test accuracy minus the NTK's. The grey curves are for a small training set. The noise grows to the right, and the authors expect the curves to rise."
+caption = "**The network's lead on many images**, in black, after Fig. 3 and Fig. 2 of Ghorbani et al. The lead is its test accuracy minus that of the kernel machine, the NTK, in percentage points. Grey curves are for few training images. In the first panel, noise replaces a block of the $k \\times k$ lowest frequencies. In the second, it is added to the high ones, with $\\tau$ times the image's own norm. Both start from clean images, and the authors expect the curves to rise."
 chapter.figure("full", panels, alt, caption, main=[1, 2])
 chapter.table(rows)
 

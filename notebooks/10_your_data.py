@@ -164,7 +164,7 @@ chapter.figure(
     "outcomes",
     panels,
     alt="Test errors of the feature regime, the lazy regime, a linear model and gradient boosting on each split, beside that of a constant guess.",
-    caption="**Four models on the same splits.** Each panel is one table, and each marker is the test error on one split of its rows into training and test sets. Lower is better. The dotted line is the error of a constant guess.",
+    caption="**Four models on the same splits.** They are a network that learns features, a lazy one, a linear model and gradient boosting. Each panel is one table. The target of *hidden ridge* depends on one column, and that of *length* is the length of a row. Each marker is the test error on one split of its rows into training and test sets. Lower is better. The dotted line is the error of a constant guess.",
     main=[1, 2],
 )
 chapter.table(

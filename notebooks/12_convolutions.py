@@ -296,7 +296,7 @@ chapter.figure(
     "architectures",
     panels,
     alt="Test error of the trained network minus that of its linearised twin, against the number of training images, for five architectures.",
-    caption=f"**The trained network's test error minus its linearised twin's**, in percentage points. Below zero, learning features helps. Each error is extrapolated from a mean over {starts} random initialisations to a mean over infinitely many.",
+    caption=f"**The trained network's test error minus its linearised twin's**, in percentage points. Below zero, learning features helps. Black networks are fully connected. In green ones a neuron reads one patch, and purple ones also share weights between patches. Each error is extrapolated from a mean over {starts} random initialisations to a mean over infinitely many.",
     main=sorted({shown[0], shown[-1]}),
 )
 
@@ -900,11 +900,6 @@ chapter.table(
 # that the true curve is not straight, but has a further term $b/k^2$. By how much does the extrapolation miss
 # $\epsilon_\infty$? Which way must the curve bend, when drawn against $1/k$, for the error to be
 # overestimated? Does an overestimate on the twin's side alone favour the trained network or the twin?
-#
-# **3.** Doubling the width of a network with one hidden layer has the same effect on its kernel as averaging
-# two starts. Show this from Eq. 0.4. Use it to predict how the slope $c$ of the convolutional twin's line
-# changes when you double `width`, and whether $\epsilon_\infty$ moves. Then rerun the chapter. If
-# $\epsilon_\infty$ does move, which of the limits listed above could explain it?
 
 # %% tags=["remove-cell"]
 chapter.verdicts()

@@ -123,10 +123,11 @@ def mean_square(f: Callable, x: np.ndarray, y: np.ndarray) -> float:
 # $c$.
 #
 # **For the NTK we can predict $c$.** We use the {doc}`replica formula <f_replica>`, Eq. F.1, which estimates
-# a kernel's error from its eigenvalues. Sort these by size, and suppose that the $j$th largest falls as
-# $j^{-a}$. The formula then says that an interpolating kernel's error is $a$ times the mean square of
-# whatever it fails to learn. Noise cannot be learnt, so the error on noisy test labels is $a\,\sigma^2$.
-# Those labels' own noise accounts for $\sigma^2$ of that, which leaves $c = a - 1$.
+# a kernel's error from its eigenvalues. With noise, that formula's error gains the term
+# $\sigma^2\gamma/(1 - \gamma)$, where $\gamma$ is a number between 0 and 1 that the eigenvalues fix. Sort
+# them by size, and suppose that the $j$th largest falls as $j^{-a}$. For an interpolating kernel at large
+# $n$, the sum that defines $\gamma$ then comes to $1 - 1/a$. So $c = \gamma/(1 - \gamma) = a - 1$. The faster
+# the eigenvalues fall, the smoother the kernel is, and the further it spreads each noisy label.
 #
 # The NTK's eigenvalue on the spherical harmonics of degree $k$ falls as $k^{-d}$ (Eq. 3.3). There are about
 # $k^{d-1}$ harmonics up to that degree, so $j \sim k^{d-1}$. Hence $a = d/(d-1)$, and
@@ -482,12 +483,8 @@ chapter.claims(
 #
 # This is the classical trade-off of ridge regression {cite:p}`caponnetto2007`.
 #
-# The case $s = d - 1$ needs its own argument. The cone is then the constant, which has no high degrees to
-# miss. But a ridge also shrinks what it keeps. It takes from each harmonic a share of about the ridge divided
-# by $n$ times that harmonic's eigenvalue. The eigenvalue of degree $k$ is about $k^{-d}$, so the ridge that
-# cuts off there is about $n k^{-d}$. The constant has an eigenvalue of order 1, and so loses the share
-# $k^{-d}$, which is a squared error of $k^{-2d}$. That puts $2d$ in the place of $s + 3$, and the same
-# balance gives the exponent $2d/(3d - 1)$.
+# At $s = d - 1$ the cone is the constant, which has no high degrees to miss. There the NTK's exponent is
+# $2d/(3d - 1)$, as Problem 3 shows.
 #
 # So the regimes should come in the same order as without noise. Features should be ahead on every thin set,
 # since $2s + 3 < s + d + 2$ whenever $s < d - 1$, and behind on the constant. But every exponent is now at
@@ -531,9 +528,8 @@ exponents = {
 
 # %% [markdown]
 # These exponents are limits of large $n$. For the NTK we can also predict the whole curve at our own sizes,
-# by the replica formula, with nothing fitted. With noise, that formula's error gains the term
-# $\sigma^2\gamma/(1 - \gamma)$, where $\gamma$ is the number that {doc}`Appendix F <f_replica>` defines. At
-# each $n$ we take the ridge that makes the sum least.
+# by the replica formula with its noise term, and with nothing fitted. At each $n$ we take the ridge that
+# makes its error least.
 #
 # The formula needs the target's power at each degree. A cone's neurons are spread evenly over a sphere of
 # dimension $s$, with a total weight $M$. By Eq. A.8 and Eq. A.5, its mean squared coefficient at the degree
@@ -677,10 +673,15 @@ else:
 # $c$. On the ring, the NTK's predictor is also a chain of short arcs with kinks at the data. Compare your $c$
 # with Eq. 14.2 at $d = 2$. Then set `dims = [2]`, and see which of the two is nearer to the NTK's plateau.
 #
-# **3.** Repeat the two balances that led to Eq. 14.4 and Eq. 14.5, but keep track of $\sigma$. Show that each
-# tuned error depends on the noise and the size only through $\sigma^2/n$. On the cone with $s = 1$ in
-# $d = 4$, by what factor should the ratio of the two errors grow when $\sigma$ is divided by ten? Compare
-# with the second map. Why must the argument fail when $\sigma$ is very small and $n$ is fixed?
+# **3.** A ridge does not only suppress the high degrees. It also shrinks each harmonic that it keeps, by a
+# share of about the ridge divided by $n$ times that harmonic's eigenvalue. Use that to find the tuned NTK's
+# exponent on the constant.
+
+# %% [markdown] tags=["hide-cell"]
+# A harmonic is suppressed once that share reaches 1. The eigenvalue of degree $k$ is about $k^{-d}$, so the
+# ridge that cuts off at $k$ is about $n\,k^{-d}$. The constant has an eigenvalue of order 1, so this ridge
+# takes the share $k^{-d}$ from it. That is a squared error of $k^{-2d}$. The noise adds $k^{d-1}\sigma^2/n$,
+# as before. The two are equal when $k^{3d-1} \sim n$, and the error is then $n^{-2d/(3d-1)}$.
 
 # %% tags=["remove-cell"]
 chapter.verdicts()

@@ -3,11 +3,11 @@
 #
 # {doc}`Chapter 13 <13_collapse>` trained a network with one hidden layer, from tiny weights, on two classes
 # of images. Its neurons *collapsed*: they turned towards the same few directions of the input. It then made
-# more errors than its kernel machine, the NTK. *Flattening* each step of training, so that weak directions
-# are learnt as fast as strong ones, prevented the collapse and reversed that result.
+# more errors than its kernel machine, the NTK. *Flattening* each step of training, which spreads it evenly
+# over its directions, prevented the collapse and reversed that result.
 #
-# Few people train such a network. Does any of this hold for an ordinary PyTorch model, with its default
-# start, more layers and classes, and a common optimiser? This chapter is the book's own.
+# Does any of this hold for an ordinary PyTorch model, with its default start, more layers and classes, and a
+# common optimiser? This chapter is the book's own.
 
 # %% [markdown] tags=["edition"]
 # **Ordinary networks collapse too, most clearly with two classes, and the cure goes only part of the way.**
@@ -79,16 +79,13 @@ chapter.require(
 #
 # A matrix with $q$ equal singular values has $r = q$. From a tiny start, a layer's weights $W$ are nearly all
 # learnt. From PyTorch's default start $W_0$, much of $W$ is still random, and random weights have a high
-# rank. So we also measure the rank of the **change** $W - W_0$. The function `lf.layer_ranks` gives both, and
-# we report them for the largest hidden layer.
+# rank. So we also measure the rank of the **change** $W - W_0$. We report both for the largest hidden layer.
 #
-# A learner's **gap** is its test error minus the NTK's on the same images, in percentage points. So a
-# negative gap beats the kernel. Unless we say otherwise, *the NTK* is that of an infinitely wide, fully
-# connected network of the same depth.
+# A learner's **gap** is its test error minus the NTK's on the same images, in percentage points. Unless we
+# say otherwise, *the NTK* is that of an infinitely wide, fully connected network of the same depth.
 #
-# We wrote these predictions after small trial runs on other seeds, and before the runs on this page. They say
-# what the simplest reading of chapter 13 would lead you to expect. The trials had already made us doubt the
-# third and the fifth.
+# We wrote these predictions after trial runs on other seeds. They are the simplest reading of chapter 13, and
+# the trials had already made us doubt the third and the fifth.
 #
 # 1. Plain training collapses the change, at every start, depth and number of classes.
 # 2. The flat network beats the plain one in each of those settings.
@@ -223,10 +220,10 @@ data
 # These three use the squared loss, as the kernel does.
 #
 # The fourth way is a control. From the default start, the untrained network is already a random function
-# $f_0$, which stays in the predictor as noise. That is another reason to trail the NTK, and flattening cannot
-# cure it. So we also train $f - f_0$, which starts at zero, and call that way *centred*. The fifth way has
-# the default start and the cross-entropy loss, as most people do. The convolutional network is trained in
-# that way alone, and is set against the NTK of three fully connected layers.
+# $f_0$, which stays in the predictor as noise. Flattening cannot cure that. So we also train $f - f_0$, which
+# starts at zero, and call that way *centred*. The fifth way has the default start and the cross-entropy loss,
+# as most people do. The convolutional network is trained in that way alone. We set it against a fully
+# connected NTK, and {doc}`chapter 12 <12_convolutions>` against its own.
 
 
 # %%
@@ -321,8 +318,7 @@ convolutions = with_gap(convolutions, kernels)
 
 # %% [markdown]
 # Each image set and depth is a case. The figure and the claims average the cases within each *draw*, or
-# random choice of images and start, and take an interval over the draws. A second figure shows every case by
-# itself.
+# random choice of images and start, and take an interval over the draws.
 
 
 # %%
@@ -343,7 +339,7 @@ LABELS = {
     "tiny": "tiny\nstart",
     "small": "small\nstart",
     "default": "default\nstart",
-    "centred": "default,\n$f - f_0$",
+    "centred": "default,\ncentred",
     "cross-entropy": "default,\ncross-\nentropy",
 }
 LOOKS = {
@@ -385,27 +381,8 @@ chapter.figure(
     "reach",
     gap_panels + rank_panels,
     alt="The test error of plain and flat networks less the NTK's, and their effective ranks, for several ways to train, with two classes and with ten.",
-    caption=f"**Where flattening helps.** Fully connected networks learn from {size} images by Adam, with plain steps (blue) or flattened ones (green). Below the orange line they make fewer errors than their kernel machine, the NTK. The start is the size of the first weights. The last two columns have PyTorch's default start, with its random output subtracted or with another loss. The effective rank counts the directions in a layer's weights, or in their change during training. Each point is a mean over the image sets and two depths, with its 95% interval.",
+    caption=f"**Where flattening helps.** Fully connected networks learn from {size} images, with plain steps (blue) or flattened ones (green). Below the orange line they make fewer errors than their kernel machine, in percentage points. The start is the size of the first weights, up to PyTorch's default. The last two columns also subtract the untrained network's output, or change the loss. Markers are means over the image sets and two depths, with 95% intervals. A rank counts a layer's directions.",
     main=[1, 2],
-)
-
-# %% tags=["hide-input"]
-panels, columns = [], [*ways, "convolutional"]
-for (name, flatten), runs in everything.groupby(["name", "flatten"], sort=False):
-    leads = -runs.pivot_table("gap", ["classes", "depth"], "way")[columns]
-    title = f"{data.title(name)}, {LOOKS[flatten]['label']}"
-    grid = pd.DataFrame(leads.to_numpy())
-    axes = plots.winner_map(grid, "", "classes, layers", title, 7, "lead (points)")
-    axes.set_xticks(range(len(columns)), columns, rotation=35, ha="right")
-    axes.set_yticks(
-        range(len(leads)), [f"{k}, {depth}" for k, depth in leads.index]
-    )
-    panels.append(axes)
-chapter.figure(
-    "cases",
-    panels,
-    alt="A grid for each image set, plain and flat, of the NTK's test error less the network's.",
-    caption="**Every case of the map.** Each number is the network's mean lead over the NTK in points, which is minus its gap. Blue is a win for the network, and orange one for the kernel.",
 )
 
 
@@ -455,11 +432,10 @@ chapter.claims(
 )
 
 # %% [markdown] tags=["edition"]
-# **The change has a low rank.** From a tiny start the weights and their change have the same low rank. From
-# the default start the weights' rank is several times higher, and only the change shows how few directions
-# were learnt. Its rank is higher with ten classes than with two, and with the squared loss than with
-# cross-entropy. In the mildest case the flat network's rank is {measured}`ordinary-collapse` times the plain
-# one's, so the first prediction is undecided there.
+# **The change has a low rank.** From the default start the weights' rank is several times higher, and only
+# the change shows how few directions were learnt. Its rank is higher with ten classes than with two, and with
+# the squared loss than with cross-entropy. In the mildest case the flat network's rank is
+# {measured}`ordinary-collapse` times the plain one's, so the first prediction is undecided there.
 #
 # **Flattening mostly helps.** With two classes it lowers the error in every way that we trained, by
 # {measured}`ordinary-cure-2-cross-entropy` points in the most usual one. It helps the convolutional network
@@ -480,15 +456,14 @@ chapter.claims(
 # %% [markdown]
 # ## Optimisers that people use
 #
-# Flattening needs nothing from this book. The Muon optimiser {cite:p}`jordan2024` adds momentum to the
-# gradient of each hidden matrix, and then makes that step's singular values nearly equal. It comes with
-# torch. It takes only matrices, and is meant for the hidden ones, so Adam trains the output layer and the
-# biases. The next cell is a whole training loop, which you can copy. SGD and Muon need about ten times Adam's
-# learning rate, and each rate falls in a straight line to zero.
+# The Muon optimiser {cite:p}`jordan2024` adds momentum to the gradient of each hidden matrix, and then makes
+# that step's singular values nearly equal. It comes with torch. It takes only matrices, and is meant for the
+# hidden ones, so Adam trains the output layer and the biases. The next cell is a whole training loop, which
+# you can copy. SGD and Muon need about ten times Adam's learning rate.
 #
-# The loop also holds a control, which you should leave out of a copy. It is built to break our account.
-# *Noisy Adam* adds random numbers to the hidden weights after each step. That raises the rank of the change,
-# but the new directions say nothing about the data. If a high rank were enough, it would help as Muon does.
+# The loop also holds a control, built to break our account. Leave it out of a copy. *Noisy Adam* adds random
+# numbers to the hidden weights after each step. That raises the rank of the change, but the new directions
+# say nothing about the data. If a high rank were enough, it would help as Muon does.
 
 
 # %%
@@ -533,9 +508,7 @@ def train(
 # We run it with one hidden layer, from the default start. "Its kernel" can mean three things, and they
 # differ, so we fit all three. One is the infinite NTK. The second is this very model's *linearisation*, which
 # is the same narrow network kept lazy. The third is a *tuned kernel*, a Laplace or Gaussian one whose width
-# and ridge are chosen on the validation images. That one gets 18 settings, as a user of kernels would give
-# it. The kernels keep the squared loss, and the loop has cross-entropy, so each side is trained as its users
-# would.
+# and ridge are chosen on the validation images. That one gets 18 settings. The kernels keep the squared loss.
 
 
 # %%
@@ -697,9 +670,9 @@ chapter.claims(
 # %% [markdown]
 # ## Both papers on one task
 #
-# {cite:t}`petrini2022` find that a network loses to its kernel on images. {cite:t}`ghorbani2020` find that it
-# wins once noise is added to the images' high frequencies, since it can then learn to ignore most directions.
-# If collapse is a bet that few directions matter, the noise should turn flattening from a cure into a harm.
+# {cite:t}`ghorbani2020` find that a network beats its kernel once noise is added to the images' high
+# frequencies, since it can learn to ignore those. If collapse is a bet that few directions matter, the noise
+# should turn flattening from a cure into a harm.
 #
 # We take their task, which is Fashion-MNIST with ten classes, and add
 # {doc}`their noise <08_frequency_noise>`. Its strength is its length, in units of the image's own. The
@@ -793,18 +766,16 @@ chapter.claims(
 )
 
 # %% [markdown] tags=["edition"]
-# **The noise turns the flat network from the best into the worst.** On clean images the flat network has the
-# lowest mean error. In the strongest noise it has the highest, by far. At both sizes the noise hurts it more
-# than the plain network, by a test that we chose after seeing the figure. The tests that we had planned ask
-# each end to beat the half-flat network as well, and they are undecided.
+# **The noise takes the flat network from the lowest mean error to by far the highest.** At both sizes the
+# noise hurts it more than the plain network, by a test that we chose after seeing the figure. The tests that
+# we had planned ask each end to beat the half-flat network as well, and they are undecided.
 #
-# At these sizes we do not see the plain network overtake the NTK. In {doc}`chapter 8 <08_frequency_noise>`
-# that took several times as many images.
+# At these sizes we do not see the plain network overtake the NTK. In chapter 8 that took far more images.
 
 # %% [markdown]
 # ## A rule, on tasks that did not shape it
 #
-# Advice should be judged on new tasks. Ours is a rule that needs one plain run, the NTK, and validation data:
+# Our advice is a rule that needs one plain run, the NTK, and validation data:
 #
 # > Train with Adam. Switch to Muon if the change has collapsed, and the network does not beat the NTK on the
 # validation data.
@@ -918,20 +889,18 @@ chapter.claims(
 # image sets, and Adam on the two made-up tables. The rule avoids both of those mistakes. Its regret is shown
 # to be small on three tasks, and is undecided on the others. But **the comparison with the NTK did the
 # work**. The rank changed the choice only on the diabetes table, where it kept the worse optimiser. And the
-# new image tasks share their images and their size with the map, so they are not very new.
+# new image tasks share their images with the map.
 
 # %% [markdown]
 # ## Related work
 #
 # That tiny weights gather on a few directions is known. {cite:t}`maennel2018` found it for one hidden layer,
-# and {cite:t}`boursier2025` give a general account of this *early alignment*. They show that it can even keep
-# a network from fitting its data. Both assume a small start, whereas our measure of the change finds few
-# directions from the default start too.
+# and {cite:t}`boursier2025` give a general account of this *early alignment*. {cite:t}`frei2023` prove a
+# collapse to rank two, for nearly orthogonal inputs. All assume a small start, whereas our measure of the
+# change finds few directions from the default start too.
 #
-# *Neural collapse* {cite:p}`papyan2020` is a different thing, though related. Late in the training of a deep
-# classifier, the last hidden layer's outputs on each class shrink to one point. With $k$ classes they then
-# span $k - 1$ directions. Ours is a collapse of the weights, but its rank too grows with the number of
-# classes.
+# *Neural collapse* {cite:p}`papyan2020` is a different thing: late in training, the last hidden layer's
+# outputs on each class shrink to one point. Ours is a collapse of the weights.
 #
 # {cite:t}`dragutinovic2026` show that Muon removes gradient descent's preference for simple solutions, and
 # warn that this preference is sometimes useful. {cite:t}`ruan2026` find that it raises the rank of hidden
@@ -939,14 +908,11 @@ chapter.claims(
 #
 # ## What this cannot show
 #
-# - The networks are small, and all but one experiment has a few hundred images. Nothing here speaks of large
-#   models, or of data augmentation, normalisation layers and weight decay, which we did not use.
+# - The networks are small, and all but one experiment has a few hundred images. We used no data augmentation,
+#   normalisation layers or weight decay.
 # - The tuning is coarse, and its best setting is often at an end of the range. The number of steps is fixed,
 #   so the deep networks with a tiny start and the convolutional ones may not quite fit their data.
-# - A flat layer's rank cannot exceed its width, which we did not vary. A narrow network from the default
-#   start also keeps the noise of its few random neurons, which subtracting $f_0$ does not remove.
-# - The convolutional network is set against a fully connected kernel. {doc}`Chapter 12 <12_convolutions>`
-#   compares one with its own.
+# - A flat layer's rank cannot exceed its width, which we did not vary.
 #
 # ## Problem
 #
@@ -954,13 +920,10 @@ chapter.claims(
 # vector $v$. Find the effective rank of the weights and of their change. For $H = 128$, how large must $a$ be
 # before the weights' rank falls by half?
 
-# %% tags=["hide-cell"]
-stretch = np.linspace(0, 5, 501)
-rank = (127 + (1 + stretch) ** 2) ** 2 / (127 + (1 + stretch) ** 4)
-chapter.say(
-    "The change has the rank 1 for any $a$. The weights have one singular value of $1 + a$, and the rest are 1. "
-    f"By Eq. 15.1 their rank halves only at $a$ = {stretch[np.argmax(rank < 64)]:.1f}, when the change is far stronger than any direction of the start."
-)
+# %% [markdown] tags=["hide-cell"]
+# The change has the rank 1 for any $a$. The weights have one singular value of $1 + a$, and 127 of 1. With
+# $u = (1 + a)^2$, their rank is $(127 + u)^2/(127 + u^2)$. That is 64 at $u \approx 13.5$, or
+# $a \approx 2.7$. So the weights hide the change until it is far stronger than any direction of the start.
 
 # %% tags=["remove-cell", "chaotic"]
 chapter.verdicts()

@@ -225,7 +225,7 @@ levels.plot(sizes, [np.pi**4 / 9] * len(sizes), "k--", lw=1.1, label=r"$\pi^4/9$
 for axes in (arcs, tails, levels):
     axes.legend()
 alt = "The error of each arc against its length, the distribution of gaps between kinks, and the error times n to the fourth."
-caption = "**From arcs to the learning curve**, on the constant target. First, the error on each arc of one NTK predictor against the arc's length, with the fifth power of Eq. D.8 dashed. Second, the share of the gaps between kinks that exceed a given length. Third, the mean test error times $n^4$. A level curve there means that the exponent is 4, and its height is the prefactor."
+caption = "**From arcs to the learning curve**, on the constant target. A predictor on the ring is a chain of arcs, which meet at kinks. One panel shows the error on each arc of an NTK predictor against the arc's length, with a fifth power dashed. Another shows the share of the gaps between kinks that exceed a given length. The last is the mean test error times $n^4$. A level curve there means that the exponent is 4, and its height is the prefactor."
 chapter.figure("arcs", [arcs, tails, levels], alt, caption, main=[1, 3])
 chapter.quote(ratio=number(largest.prefactor.mean() / prefactor.value, 2))
 

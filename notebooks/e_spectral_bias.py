@@ -227,7 +227,7 @@ for d in dims:
     left.legend(loc="lower left")
     panels += [left, right]
 alt = "The learnt share of the target, and the spectrum of the weights, against the degree in units of the cut-off."
-caption = rf"**The ansatz on actual predictors**, for a target of smoothness $\nu_t = {nu_t:g}$. The horizontal axis is the degree $k$ over the cut-off $k_c$. For each dimension, the first panel is the share of the target that was learnt, and the second is the mean square of the weights' coefficients, over its predicted value. Dashed lines are the ansatz. Lines with markers are $n = {max(sizes)}$, and thin lines the smaller sizes. They fall on one curve if $k_c$ scales as assumed."
+caption = rf"**The ansatz on actual predictors**, for a target of smoothness $\nu_t = {nu_t:g}$. The ansatz is the paper's guess that a predictor learns every frequency, or degree, $k$ up to a cut-off $k_c$, and none beyond. The horizontal axis is $k/k_c$. For each dimension, the first panel is the share of the target that was learnt, and the second is the mean square of the weights' coefficients, over its predicted value. Dashed lines are the ansatz. Lines with markers are $n = {max(sizes)}$, and thin lines the smaller sizes. They fall on one curve if $k_c$ scales as assumed."
 chapter.figure("ansatz", panels, alt, caption, main=[len(panels) - 1, len(panels)])
 
 

@@ -77,7 +77,7 @@ chapter = Chapter(
         paper=[2**j for j in range(3, 11)],
     ),
     descent_sizes=Integer(many=True, edition=[8, 16, 512, 1024]),
-    ring_steps=Integer(1000, 10**8, smoke=1000, edition=200_000, paper=10**7),
+    ring_steps=Integer(1000, 10**8, smoke=1000, edition=10**7, paper=10**7),
     ring_seeds=Seeds(edition=3, paper=10),
     recipe_width=Integer(10, 10**6, smoke=40, edition=10_000, paper=10_000),
     recipe_steps=Integer(100, 10**7, smoke=100, edition=10**5, paper=10**5),
@@ -446,10 +446,8 @@ chapter.claims(
 # %% [markdown]
 # ## Atoms and errors of the α-trick
 #
-# Without a penalty nothing minimises the norm, yet the network still ends up with few distinct neurons. Here
-# is why. While the output is tiny, the misses $r_i$ of Eq. 0.2 hardly change. So every neuron is turned by
-# the same fixed rule, which has only a few directions of rest, and the neurons collapse onto those. The
-# neurons on one direction act as a single one, called an *atom*.
+# Without a penalty nothing minimises the norm, yet the neurons still gather on a few rays, as
+# {doc}`the primer <00_primer>` explains. The neurons on one ray act as a single one, called an *atom*.
 #
 # The argument for the feature regime's exponent, Eq. 3.4b, needs a number of atoms $n_A$ that is proportional
 # to $n$. If the α-trick has that, the argument still applies to it. So we count its atoms and measure its
@@ -458,15 +456,14 @@ chapter.claims(
 # - **The scale.** We use the authors' $\alpha$ for each dimension: $10^{-6}$ on the ring, $10^{-25}$ in
 #   $d = 3$, and $10^{-50}$ beyond.
 # - **The count.** Like the authors, we take neurons that are active on the same training points to be one
-#   atom. Unlike them, we then leave out very light atoms: those whose weight is below a thousandth of the
-#   network's norm divided by $n$. So our counts can be well below theirs.
+#   atom. In these short runs many light neurons have yet to settle, so we count only *heavy* atoms, with over
+#   a thousandth of the network's norm divided by $n$. The long runs of the next section count them all.
 # - **The runs.** Every run counts, whether or not it has fitted its data. One that has not may lack time, or
 #   may have collapsed onto too few directions. Runs are cheaper and noisier in higher dimensions, so those
 #   get more seeds.
 #
 # These runs are shorter than the paper's, so they can differ from it, but cannot refute it. Beside each run
-# we also solve for the *exact minimiser*, the fit of least norm to the same data. The table after the figure
-# divides the α-trick's test error by the minimiser's, so a value above 1 means that the α-trick is worse.
+# we also solve for the *exact minimiser*, the fit of least norm to the same data.
 
 # %%
 budget = {"width": width * width_factor, "steps": steps * steps_factor}
@@ -497,31 +494,22 @@ tricks = pd.concat(
 by_d = dict(list(tricks.groupby("d")))
 
 # %% tags=["hide-input"]
-ylabels = "atoms $n_A$", r"test error $\epsilon$", "training error of each run"
-left, middle, right = (plots.panel(xlabel, ylabel, "", "xy") for ylabel in ylabels)
+left = plots.panel(xlabel, "heavy atoms $n_A$", "", "xy")
+right = plots.panel(xlabel, r"test error $\epsilon$", "", "xy")
 for d, colour in zip(dims, plots.shades(len(dims)), strict=True):
     group, line = tricks[tricks.d == d], {"color": colour, "label": f"$d = {d}$"}
     plots.band(left, group, "n", "atoms", **line)
-    plots.band(middle, group, "n", "error", **line)
+    plots.band(right, group, "n", "error", **line)
     dots = {"color": colour, "ms": 2, "alpha": 0.5, "label": f"_runs, d = {d}"}
     left.plot(group.n, group.atoms, ".", **dots)
-    middle.plot(group.n, group.error, ".", **dots)
-    right.plot(group.n, group.training.clip(lower=1e-12), "o", mfc="none", **line)
+    right.plot(group.n, group.error, ".", **dots)
     line |= {"ls": "--", "lw": 1.1, "marker": "", "label": f"_exact, d = {d}"}
-    plots.band(middle, group, "n", "exact", **line)
+    plots.band(right, group, "n", "exact", **line)
 left.plot(sizes, sizes, "k--", lw=1.1, label="$n_A = n$")
 left.legend()
-alt = "The number of atoms, the test error and the training error of the alpha-trick against n."
-caption = f"**The α-trick**, after Fig. G.3 of the paper, with {budget['width']:,} neurons. The panels show its number of atoms, its test error and its training error. Dots are single runs. Dashed errors are those of the exact minimiser on the same data. Training errors below 10⁻¹² are drawn at that level. In {(tricks.training > tricks.error / 10).sum()} of the {len(tricks)} runs, the training error is still above a tenth of the test error."
-chapter.figure("alpha-trick", [left, middle, right], alt, caption)
-chapter.table(
-    {"error ÷ exact": f"$n = {n}$"}
-    | {
-        f"$d = {d}$": with_interval(lf.ratio_estimate(group.error, group.exact), 2)
-        for d, group in at_n.groupby("d")
-    }
-    for n, at_n in tricks.groupby("n")
-)
+alt = "The number of atoms and the test error of the alpha-trick against n."
+caption = f"**The α-trick**, after Fig. G.3 of the paper, with {budget['width']:,} neurons. The panels show its number of heavy atoms, and its test error. Dots are single runs. Dashed errors are those of the exact minimiser on the same data. In {(tricks.training > tricks.error / 10).sum()} of the {len(tricks)} runs, the training error is still above a tenth of the test error."
+chapter.figure("alpha-trick", [left, right], alt, caption)
 
 # %% tags=["chaotic"]
 fig_g3 = Claim.petrini("Fig. G.3", setting="ours")
@@ -572,8 +560,7 @@ chapter.say(
 # dimension the authors take far more steps still.
 #
 # In $d = 5$ the error falls too steeply, but the exact minimiser's exponent is also above the predicted 1.75.
-# So these sizes are short of the limit. In that dimension, at the two largest sizes, the α-trick has a
-# clearly lower error than the minimiser. The network of least norm need not be the one of least error.
+# So these sizes are short of the limit.
 #
 # The paper asks that the number of atoms grow no faster than a constant times $n$, and the mean count does
 # stay below $n$. But its fitted exponent is above 1. That is clearest on the ring, where the count has all
@@ -589,8 +576,8 @@ chapter.say(
 # follows them.
 #
 # We train both ways, and fit the exact minimiser and the NTK to the same points. We also record the test
-# error after a tenth of the steps, to see whether it has settled. This time we count atoms just as the
-# authors do, and leave none out for being light.
+# error after a tenth of the steps, to see whether it has settled. Here we count every atom, as the authors
+# do.
 
 
 # %%
@@ -721,8 +708,8 @@ chapter.claims(
 # of a tenth after seeing that. The mean count lies near the line $n_A = n$. But it varies severalfold between
 # draws, so neither the test of one atom for each point nor the exponents are decided.
 #
-# The longer training changes little here. As in the shorter runs, the α-trick ends with about half of the
-# exact minimiser's error.
+# The α-trick ends with about half of the exact minimiser's error. So the network of least norm need not be
+# the one of least error.
 
 # %% [markdown]
 # ## From feature to lazy

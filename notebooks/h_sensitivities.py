@@ -265,7 +265,7 @@ chapter.figure(
     "borders",
     panels,
     alt="Relative sensitivity to noise on the border against the number of training images, for both regimes.",
-    caption="**Sensitivity to noise on the border, not rescaled**, after Fig. H.1, right. The grey line is the paper's value for the lazy regime. The dashed line is the prediction from the lazy predictor's linear part.",
+    caption="**Sensitivity to noise on the border, not rescaled**, after Fig. H.1, right. The sensitivity $R_f$ is a predictor's response to noise on an image's border, divided by its response to noise all over it. Stars are means of several wide networks. The grey line is the paper's value for the lazy regime. The dashed line is the prediction from the lazy predictor's linear part.",
     main=image_plots.first_drawn(data, 2),
 )
 for reading, words in BOTH.items():

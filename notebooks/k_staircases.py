@@ -74,9 +74,32 @@ chapter.require_memory(floats, "sizes", "widths", "dims")
 chapter.require_memory(8 * max(spike_dims) ** 2, "spike_dims")
 
 # %% [markdown]
+# ## The two theorems
+#
+# In the spiked model, the target depends on $d_s$ of the $d$ directions of the input, called the *signal*.
+# The signal-to-noise ratio, or snr, is the inputs' variance along those, over that along the others. Both
+# theorems count in powers of the *effective dimension*, $d_{\rm eff} = \max\{d_s, d/{\rm snr}\}$. Let $\ell$
+# be a whole number, and let $d$ tend to infinity.
+#
+# - **Theorem 1.** Take $N$ fixed random neurons, and fit their output weights to unlimited data. If $N$ lies
+#   between $d_{\rm eff}^\ell$ and $d_{\rm eff}^{\ell+1}$, the error is that of the best polynomial of degree
+#   $\ell$.
+# - **Theorem 2.** The same holds for a kernel that is fitted to $n$ points, with $n$ in the place of $N$.
+#
+# We call $\log n/\log d_{\rm eff}$ the *order* of $n$. Against the order, the error should be one and the
+# same staircase at every snr. Its level stretches are the *plateaus*. The theorems say nothing about a small
+# margin on each side of a whole order.
+#
 # ## The spectrum on two spheres
 #
-# The formula for the error needs the kernel's *spectrum*, so we work that out first. A kernel acts on
+# Our formula for the error needs the kernel's *spectrum*: its eigenvalues, and the number of eigenfunctions,
+# or *modes*, that share each one. The model has a signal sphere and a noise sphere. A mode is a harmonic of
+# some degree $j$ on the first, times one of a degree $k$ on the second. We call the modes of one pair of
+# degrees a *group*, and they share an eigenvalue $\lambda_{jk}$. The eigenvalues of all modes add up to the
+# kernel's *trace*. You can take the function `spectrum` on trust, or unfold its derivation.
+#
+# :::{dropdown} The kernels as power series
+# A kernel acts on
 # functions as a matrix acts on vectors: it turns $g$ into the function
 # $x \mapsto \mathbb E_z[K(x, z)\,g(z)]$, where $z$ is a random input. A function that this merely multiplies
 # by a number is an eigenfunction, or *mode*, and the number is its eigenvalue. The spectrum is the list of
@@ -101,10 +124,10 @@ chapter.require_memory(8 * max(spike_dims) ** 2, "spike_dims")
 #
 # As in chapter 7, we scale each input to length 1 and append a coordinate of $1/2$, which gives the neurons a
 # bias. The dot product becomes $t + 1/4$ and the squared length $5/4$, so the cosine becomes
-# $u = (4t + 1)/5$. The two kernels of {doc}`Appendix A <a_spherical_harmonics>` are the neural tangent kernel
-# (NTK) and the random feature kernel (RFK). Eq. A.18 and Eq. A.19 give them in terms of the angle $\psi$
-# whose cosine is $u$. Put in $\pi - \psi = \pi/2 + \arcsin u$ and $\sin\psi = \sqrt{1 - u^2}$, and multiply
-# by the squared length. For the NTK that gives
+# $u = (4t + 1)/5$. The two kernels of {doc}`chapter 2 <02_problem>` are the neural tangent kernel (NTK) and
+# the random feature kernel (RFK). Eq. A.18 and Eq. A.19 give them in terms of the angle $\psi$ whose cosine
+# is $u$. Put in $\pi - \psi = \pi/2 + \arcsin u$ and $\sin\psi = \sqrt{1 - u^2}$, and multiply by the squared
+# length. For the NTK that gives
 #
 # $$
 # h = \frac{5}{8\pi}\Big[\sqrt{1 - u^2} + 2u\Big(\frac\pi2 + \arcsin u\Big)\Big].
@@ -113,8 +136,9 @@ chapter.require_memory(8 * max(spike_dims) ** 2, "spike_dims")
 # The RFK is the same with $u$ in place of the factor $2u$. The series of the root and of the arcsine are
 # known. The code builds both kernels' series in $t$ from them, and checks their sums against the package's
 # kernels.
+# :::
 
-# %%
+# %% tags=["hide-input"]
 from functools import partial
 
 import numpy as np
@@ -145,6 +169,7 @@ for name, kernel in KERNELS.items():
     assert np.isclose(series[name](0.6), kernel(first, second)[0, 0])
 
 # %% [markdown]
+# :::{dropdown} From the series to the eigenvalues
 # On a single sphere, the modes of any kernel that depends only on the cosine are the spherical harmonics
 # (Eq. A.8). For the kernel $t^p$ on a sphere in $d$ dimensions, write $\mu_{jp}(d)$ for the eigenvalue of the
 # harmonics of degree $j$.
@@ -176,13 +201,14 @@ for name, kernel in KERNELS.items():
 # $1/d$, which is indeed the mean of $t^2$ over the sphere. No term of Eq. K.2 is negative, so the computer
 # loses no digits to cancellation, however large $d$ is.
 #
-# The function `spectrum` evaluates Eq. K.2 for every pair of degrees with $j + k \le 12$. We call the modes
-# of one pair a *group*. Their number is the product of the numbers of harmonics on the two spheres. The
-# eigenvalues of all the modes add up to $h(1)$, which is called the kernel's *trace*. The function also
-# returns the part of the trace that belongs to the higher degrees. Those modes have tiny eigenvalues, and
-# together they act as a ridge, a number added to the diagonal of the kernel matrix.
+# The function `spectrum` evaluates Eq. K.2 for every pair of degrees with $j + k \le 12$. The number of modes
+# in a group is the product of the numbers of harmonics on the two spheres. The eigenvalues of all the modes
+# add up to the trace, $h(1)$. The function also returns the part of the trace that belongs to the higher
+# degrees. Those modes have tiny eigenvalues, and together they act as a ridge, a number added to the diagonal
+# of the kernel matrix.
+# :::
 
-# %%
+# %% tags=["hide-input"]
 HIGHEST = 12  # the modes of higher degree act together as a ridge
 j, k = np.array(
     [(j, k) for j in range(HIGHEST + 1) for k in range(HIGHEST + 1 - j)]
@@ -374,16 +400,9 @@ chapter.figure("formula", panels, alt, caption)
 # %% [markdown]
 # ## The limit
 #
-# Both theorems measure the number of points, or of neurons, in powers of the effective dimension
-# $d_{\rm eff} = \max\{d_s, d/{\rm snr}\}$. We call that power the *order*, so $n$ points have the order
-# $\log n/\log d_{\rm eff}$. Between the orders $\ell$ and $\ell + 1$, the error should stay level at that of
-# the best polynomial of degree $\ell$. Such a level stretch is a *plateau*. So when the error is drawn
-# against the order, it should be one and the same staircase at every snr.
-#
-# We measure how far the formulas are from that staircase. The theorems say nothing about a small margin on
-# each side of a whole order. We take that margin to be a quarter of an order, which leaves the middle half of
-# each plateau. There we find the largest distance between the formula and the staircase, over all values of
-# the snr.
+# We measure how far the formulas are from the theorems' staircase. We take the margin on each side of a whole
+# order to be a quarter of an order, which leaves the middle half of each plateau. There we find the largest
+# distance between the formula and the staircase, over all values of the snr.
 #
 # There is a reason to expect trouble for the kernel. Its error peaks wherever $n$ equals the number of modes
 # in a group that holds a fair share of the trace. With just enough points to fit the modes of that group, the
@@ -458,9 +477,9 @@ for d in sorted({max(dims), far_dims[len(far_dims) // 2], far_dims[-1]}):
         line = {"ls": "--", "lw": 1.1, "drawstyle": "steps-post"}
         axes.plot(orders, staircase, color="k", label="theorem", **line)
         panels.append(axes)
-panels[1].legend(loc="lower left")
+        axes.legend(loc="lower left")
 alt = "The error by the formulas against the order, with the theorems' staircase, in growing dimensions."
-caption = r"**The error by the formulas, as the dimension grows.** The horizontal axis counts training points or neurons as a power of the effective dimension. Each colour is one signal-to-noise ratio, $d^\kappa$. The dashed staircase is Theorem 2 for the kernel, and Theorem 1 for random features."
+caption = r"**The error by the formulas, as the dimension grows.** The horizontal axis counts training points or neurons as a power of the effective dimension $d_{\rm eff}$, the number of directions in which the inputs mainly vary. Each colour is one signal-to-noise ratio $d^\kappa$, which says how much more they vary along the directions that matter. The dashed staircase is Theorem 2 for the kernel, and Theorem 1 for random features."
 chapter.figure("staircases", panels, alt, caption, main=[1, len(panels) - 1])
 COLUMNS = NAMES | {"clear": "the kernel, between its spikes"}
 chapter.table(

@@ -6,14 +6,14 @@ import pkgutil
 import re
 
 import numpy as np
-import pytest
 
 import lazyfeat as lf
 from lazyfeat.files import ROOT
 from lazyfeat_build.sphinx_extension.reference import public_names
 
 PAGE = (ROOT / "book" / "functions.md").read_text(encoding="utf-8")
-EXAMPLES = "\n".join(re.findall(r"```pycon\n(.*?)```", PAGE, re.DOTALL))
+OPENING, *BLOCKS = re.findall(r"```pycon\n(.*?)```", PAGE, re.DOTALL)
+EXAMPLES = "\n".join(BLOCKS)
 PUBLIC = {name: pkgutil.resolve_name(path) for name, path in public_names().items()}
 
 
@@ -22,8 +22,8 @@ def failures(text, name, names):
     return doctest.DocTestRunner(verbose=False).run(test).failed
 
 
-def test_the_examples_on_the_page():
-    assert failures(EXAMPLES, "functions.md", {}) == 0
+def test_each_example_on_the_page_runs_by_itself():
+    assert [block for block in BLOCKS if failures(OPENING + block, "functions.md", {})] == []
 
 
 def test_the_examples_in_docstrings():
@@ -31,15 +31,6 @@ def test_the_examples_in_docstrings():
     for name, target in PUBLIC.items():
         assert failures(target.__doc__ or "", name, {"np": np, "lf": lf}) == 0
         assert not re.search(r">>> (x|y|x_test|labels) =", target.__doc__ or "")
-
-
-def test_the_lab_measures_the_exponents_that_it_promises():
-    page = (ROOT / "book" / "teaching.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    for column, regime in {"feature": "feature", "lazy": "ntk"}.items():
-        measured = lf.fit_exponent(names["runs"], column).value
-        assert measured == pytest.approx(lf.predicted_exponent(regime, 3), rel=0.25)
 
 
 def test_each_main_function_has_an_example():

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from pypdf import PdfReader
 
 from lazyfeat import Estimate
-from lazyfeat.publishing.page import plots
+from lazyfeat.publishing.page import image_plots, plots
 from lazyfeat.publishing.page.figure_data import figure_csv
 
 
@@ -98,4 +98,13 @@ def test_a_users_text_stays_text():
 
 
 def test_a_picture_has_no_table():
-    assert figure_csv([plots.picture(np.eye(3))]) == ""
+    axes = plots.picture(np.eye(4))
+    assert figure_csv([axes]) == ""
+    image_plots.label_tiles(axes, 2, "noise", [0, 3])
+    assert figure_csv([axes]) == ""
+
+
+def test_markers_keep_what_their_areas_show():
+    axes = plots.panel("u", "v")
+    axes.scatter([1, 2], [3, 4], [10, 40]).columns = {"weight": [0.1, -0.4]}
+    assert table(axes)[["marker_area", "weight"]].to_numpy().tolist() == [[10, 0.1], [40, -0.4]]

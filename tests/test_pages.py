@@ -1,6 +1,7 @@
 """The published edition, and a user's own page, in a real browser."""
 
 import io
+import itertools
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from urllib.parse import unquote, urlparse
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
@@ -23,6 +25,7 @@ from lazyfeat_build import sources
 from lazyfeat_build.collecting import is_published
 from lazyfeat_build.outputs import Outputs
 from lazyfeat_build.site.pdf import launch_chromium, print_pages
+from lazyfeat_build.site.reading import read_hour
 from lazyfeat_build.site.rendering import render_page
 from lazyfeat_build.sphinx_extension.directives import slider
 from lazyfeat_build.sphinx_extension.reference import public_names
@@ -133,6 +136,7 @@ def test_page(site, visit, name):
     if name in sources.chapter_names():
         assert page.locator(".tag_main-figure img").first.bounding_box()["y"] < 1.5 * WIDE["height"]
         assert "Executed at profile" in page.locator(".colophon").inner_text()
+        assert re.fullmatch(r"\d+ minutes to read", page.inner_text(".reading-time"))
         assert page.locator("div.caption a[href$='.csv']").count() >= 1
         figures = page.locator(".figure-anchor[id^=figure]").count()
         assert page.locator("div.caption a[href$='.pdf']").count() >= figures > 0
@@ -155,6 +159,18 @@ def test_every_public_name_is_in_the_reference(site):
     modules = {name: f"module-lazyfeat.publishing.page.{name}" for name in ("plots", "image_plots")}
     paths = public_names() | modules
     assert [name for name, path in paths.items() if f'id="{path}"' not in page] == []
+    signature = BeautifulSoup(page, "html.parser").find(id="lazyfeat.PatchNetwork").text
+    assert "lazyfeat.PatchNetwork(wiring, pooled" in signature
+
+
+def test_the_hour_is_an_hour_and_each_stop_points_to_the_next(site):
+    words = re.search(r"that is ([\d,]+) words", html(site / "index.html"))[1]
+    assert 5000 < int(words.replace(",", "")) <= 9000
+    for stop, following in itertools.pairwise(read_hour()[1:]):
+        signpost = re.search(
+            r'class="signpost.*?href="(\w+)', html(site / f"{stop.page}.html"), re.S
+        )
+        assert signpost[1] == following.page
 
 
 def test_every_claim_links_to_its_evidence(site, visit):
@@ -270,6 +286,10 @@ def test_search(site, visit):
         "sparse minimizer": "b_sparse_minimizer.html#",
         "NTK": "notation.html#term-NTK",
         "diffeomorphism": "05_images.html#",
+        "glossary": "notation.html#",
+        "instructor": "teaching.html#",
+        "exercises": "teaching.html#",
+        "spiked model": "notation.html#term-spiked-model",
         "parabolas": "c_proposition_1.html#",
         "fit_min_norm": "functions.html#lazyfeat.fit_min_norm",
     }.items():
@@ -291,6 +311,10 @@ def test_pdf(site, browser):
     whole = "\n".join(texts)
     assert "Predicted" in whole  # claims are unfolded
     assert "\\tag" not in whole and "Show the code" not in whole
+    assert "·\n" not in whole and "PDF · CSV" not in whole
+    pictures = [len(page.images) for page in reader.pages[contents:]]
+    stills = next(i for i, text in enumerate(texts[contents:]) if "The same picture, as" in text)
+    assert pictures[stills] >= 6  # three frames of two panels, on the page of their caption
 
 
 @pytest.mark.slow

@@ -28,13 +28,13 @@ def build(tmp_path, monkeypatch):
     monkeypatch.setattr(published, "FOLDER", tmp_path / "published")
     counter = itertools.count()
 
-    def once(run, jobs=JOBS, purpose="page"):
+    def once(run, jobs=JOBS, purpose="page", chapter="chapter"):
         folder = tmp_path / str(next(counter))
         Plan(purpose).write(folder)
         with monkeypatch.context() as patch:
             patch.setenv("LAZYFEAT_BUILD", str(folder))
-            outcomes = Replay("chapter").outcomes(run, jobs)
-        shutil.copytree(folder / SERVED, published.FOLDER / "chapter", dirs_exist_ok=True)
+            outcomes = Replay(chapter).outcomes(run, jobs)
+        shutil.copytree(folder / SERVED, published.FOLDER / chapter, dirs_exist_ok=True)
         return {outcome.origin for outcome in outcomes}
 
     return once
@@ -48,6 +48,14 @@ def test_only_the_same_code_and_arguments_are_replayed(build):
     with pytest.raises(RuntimeError, match="the code has changed since the runs of run"):
         build(define(RUN.replace("+ 1", "+ 2")), purpose="check")
     assert build(define(RUN.replace("+ 1", "+ 2"))) == {"computed"}
+
+
+def test_runs_move_with_their_cell_to_another_chapter(build):
+    build(define(RUN))
+    assert build(define(RUN), chapter="appendix") == {"replayed"}
+    assert Sweep.read(published.FOLDER / "appendix" / "run.jsonl").chapter == "appendix"
+    assert build(define(RUN.replace("+ 1", "+ 2")), chapter="edited") == {"computed"}
+    assert build(partial(define(RUN), k=1), chapter="other arguments") == {"computed"}
 
 
 def test_a_renewal_offers_a_sweep_only_its_own_runs(build):

@@ -88,10 +88,18 @@ class Replay:
         )
 
     def _find(self, sweep: Sweep) -> tuple[str, Sweep]:
-        """The name and content of the file at the same address, or else an empty sweep."""
+        """The name and content of the file at the same address, or else an empty sweep.
+
+        Another chapter's file serves too if it has the same code, so that runs move with a cell.
+        It has no name here, since that chapter audits it.
+        """
         for name, old in self._published.items():
             if old.address == sweep.address:
                 return name, old
+        for path in sorted(published.FOLDER.glob(f"*/{sweep.function}*.jsonl")):
+            old = Sweep.read(path)
+            if old.address[1:] == sweep.address[1:] and old.stamps == sweep.stamps:
+                return "", old
         return "", Sweep()
 
     def _recompute(self, run: Run, name: str, sweep: Sweep) -> None:

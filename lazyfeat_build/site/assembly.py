@@ -1,15 +1,18 @@
 """From executed notebooks to the files under book/, and to the web site."""
 
 import base64
+import itertools
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
 from lazyfeat.files import ROOT, write_bytes
-from lazyfeat_build.site.chapter_page import as_page
-from lazyfeat_build.site.plain import plain, with_myst
+from lazyfeat_build.site.chapter_page import add_signpost, as_page
+from lazyfeat_build.site.plain import plain, with_myst, without_directives
+from lazyfeat_build.site.reading import count_words, read_hour, shown_text, text_before
 from lazyfeat_build.site.rendering import configuration, render_site
 from lazyfeat_build.site.results import Results
 from lazyfeat_build.site.scoreboard import scoreboard_files
@@ -41,10 +44,25 @@ def render_book(notebooks: dict[str, Any], stage: Path) -> Path:
     shutil.copytree(ROOT / "book", book, ignore=generated, copy_function=shutil.copyfile)
     for name, content in scoreboard_files(results).items():
         write_bytes(book / name, content)
-    for name, notebook in notebooks.items():
-        nbformat.write(as_page(notebook, name, book, results), book / f"{name}.ipynb")
+    pages = {name: as_page(notebook, name, book, results) for name, notebook in notebooks.items()}
+    _measure_reading(pages, results)
+    for stop, following in itertools.pairwise(read_hour()):
+        if stop.page in pages:
+            add_signpost(pages[stop.page], stop.until, following.page)
+    for name, page in pages.items():
+        nbformat.write(page, book / f"{name}.ipynb")
     results.save(stage)
     return render_site(stage, configuration(), _numbered_contents(results))
+
+
+def _measure_reading(pages: dict[str, Any], results: Results) -> None:
+    texts = {name: shown_text(page) for name, page in pages.items()}
+    for path in (ROOT / "book").glob("*.md"):
+        texts[path.stem] = without_directives(path.read_text(encoding="utf-8"), results)
+    results.words = {name: count_words(text) for name, text in texts.items()}
+    for stop in read_hour():
+        text = text_before(texts[stop.page], stop)
+        results.hour.append(asdict(stop) | {"words": count_words(text)})
 
 
 def _numbered_contents(results: Results) -> dict[str, Any]:

@@ -2,23 +2,30 @@
 
 import base64
 import itertools
+import re
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
+from lazyfeat.publishing.page.palette import LABELS
 from lazyfeat.publishing.page.verdicts import MEANINGS, anchor, as_markdown, badge
 from lazyfeat.publishing.page.wording import SMOKE_WARNING
 from lazyfeat_build.collecting import Figure, claim_records, figures, left_in, with_measurements
 from lazyfeat_build.site.colophon import colophon
 from lazyfeat_build.site.plain import plain, with_myst
+from lazyfeat_build.site.reading import count_words, minutes, shown_text
 from lazyfeat_build.site.results import Results
 
 DOWNLOADS = "downloads"
 
 _MARKDOWN = "text/markdown"
 _PANELS_IN_A_ROW = 2
+_KEY_TO_REGIMES = (
+    "*Feature* (blue) is a network that learns features. *Lazy* (orange) is the kernel machine, "
+    "called the NTK, that the network becomes if its neurons hardly move."
+)
 
 
 def as_page(notebook: Any, name: str, folder: Path, results: Results | None = None) -> Any:
@@ -29,19 +36,49 @@ def as_page(notebook: Any, name: str, folder: Path, results: Results | None = No
     page = with_myst(notebook)
     _rewrite_outputs(page)
     shown = list(figures(page))
-    for figure in shown:
-        _link_files(figure, name, folder)
     opening = [_main_figure(shown)] if shown else []
     for figure in shown:
+        _link_files(figure, name, folder)
         _add_anchor(page, figure)
     _fold_apparatus(page)
     start = _end_of_opening(page)
     page.cells[start:start] = opening
+    _say_how_to_rerun(page, name)
+    notes = [
+        f'<p class="reading-time">{minutes(count_words(shown_text(page)))} minutes to read</p>'
+    ]
     if notice := _notice(left_in(page)):
-        heading, _, rest = page.cells[0].source.partition("\n")
-        page.cells[0].source = f"{heading}\n\n:::{{warning}}\n{notice}\n:::\n{rest}"
+        notes.append(f":::{{warning}}\n{notice}\n:::")
+    heading, _, rest = page.cells[0].source.partition("\n")
+    page.cells[0].source = "\n\n".join([heading, *notes, rest])
     page.cells.append(new_markdown_cell(colophon(page, download)))
     return page
+
+
+def add_signpost(page: Any, until: str, following: str) -> None:
+    """Before the heading `until`, where the hour's path leaves for the page `following`."""
+    signpost = (
+        f":::{{div}} signpost\nReading the book in an hour? Go on to {{doc}}`{following}`.\n:::"
+    )
+    heading = re.compile(rf"^(?=## {re.escape(until)}$)", re.MULTILINE)
+    for cell in page.cells:
+        if cell.cell_type == "markdown":
+            cell.source = heading.sub(f"{signpost}\n\n", cell.source)
+
+
+def _say_how_to_rerun(page: Any, name: str) -> None:
+    note = (
+        f"To rerun the chapter with a parameter changed, use `lazyfeat run {name} -p NAME VALUE`. "
+        "Or open it with `make lab`, edit its first code cell, and run all the cells."
+    )
+    for cell in page.cells:
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(
+                r"^## Problems?$",
+                rf"\g<0>\n\n:::{{div}} how-to\n{note}\n:::",
+                cell.source,
+                flags=re.M,
+            )
 
 
 def _notice(run: dict[str, Any]) -> str:
@@ -83,7 +120,9 @@ def _link_files(figure: Figure, chapter: str, folder: Path) -> None:
             file = f"{DOWNLOADS}/{anchor(chapter, figure.name)}.{ending}"
             (folder / file).write_bytes(content)
             links.append(f"{{download}}`{ending.upper()} <{file}>`")
-    figure.caption.data[_MARKDOWN] = _caption_with(figure, " · ".join(links))
+    figure.caption.data[_MARKDOWN] = _caption_with(
+        figure, f'<span class="downloads">{" · ".join(links)}</span>'
+    )
 
 
 def _caption_with(figure: Figure, ending: str) -> str:
@@ -108,11 +147,13 @@ def _main_figure(shown: list[Figure]) -> Any:
     chosen = [i for i in range(count) if left_in(figure.panels[i]).get("main")]
     chosen = chosen or list(range(min(count, _PANELS_IN_A_ROW)))
     link = f'<a href="#{anchor("figure", figure.name)}">'
-    ending = f"· {link}Go to the experiment</a>"
+    ending = f"{link}Go to the experiment</a>"
     if len(chosen) < count:
         numbers = " and ".join(str(index + 1) for index in chosen)
         noun = "Panels" if len(chosen) > 1 else "Panel"
-        ending = f"· {noun} {numbers} of {count}: {link}see them all</a>"
+        ending = f"{noun} {numbers} of {count}: {link}see them all</a>"
+    if LABELS["ntk"] in left_in(figure.caption).get("csv", ""):
+        ending = f"{_KEY_TO_REGIMES} {ending}"
     outputs = [
         *(figure.panels[index] for index in chosen),
         _markdown(_caption_with(figure, ending)),

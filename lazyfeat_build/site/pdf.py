@@ -25,10 +25,10 @@ _NOT_ON_PAPER = (
     ".headerlink",
     ".claim-filter",
     ".toctree-wrapper",
-    ".panels[hidden]",
+    ".slider .control",
     ".colophon > :first-child",
     ".tag_main-figure",
-    ".caption a.download",
+    ".caption .downloads",
     ".tag_hide-input:not(.tag_parameters) > details",
 )
 _FROM_THE_HEAD = "meta[charset], link[rel=stylesheet], script[src*=mathjax], [src*='/book.js']"
@@ -159,6 +159,10 @@ def _article(page: Any, name: str, names: list[str]) -> Any:
     article = page.select_one("article.bd-article")
     for tag in article.select(", ".join(_NOT_ON_PAPER)):
         tag.extract()
+    for slider in article.select(".slider"):
+        _as_stills(slider)
+    for start in article.select(".figure-anchor:has(+ img)"):
+        _keep_together(start, page.new_tag("div", attrs={"class": "printed-figure"}))
     for details in article("details"):
         details["open"] = ""
     for tag in article.select(".dropdown, .toggle"):
@@ -177,3 +181,23 @@ def _article(page: Any, name: str, names: list[str]) -> Any:
         else:
             link.unwrap()
     return article
+
+
+def _as_stills(slider: Any) -> None:
+    """Its first, middle and last frames, above its caption."""
+    frames = slider.select(".panels")
+    for index, frame in enumerate(frames):
+        del frame["hidden"]
+        if index not in (0, (len(frames) - 1) // 2, len(frames) - 1):
+            frame.extract()
+    slider["class"] = ["stills", "printed-figure"]
+    slider.append(slider.find_next_sibling(class_="caption"))
+
+
+def _keep_together(start: Any, box: Any) -> None:
+    """Put a figure, from its anchor to its caption, into a box that no page break enters."""
+    start.wrap(box)
+    for tag in box.find_next_siblings():
+        box.append(tag)
+        if "caption" in tag.get("class", []):
+            return

@@ -52,7 +52,7 @@ def plain(notebook: Any, results: Results | None = None) -> Any:
         if cell.cell_type == "markdown":
             cell.metadata[METADATA] = left_in(cell) | {"myst": cell.source}
             text = with_measurements(_TARGET.sub("", cell.source), records)
-            text = _without_directives(text, results or Results())
+            text = without_directives(text, results or Results())
             cell.source, note = without_roles(text, rewrites) + note, ""
         tags = cell.metadata.get("tags", [])
         if hidden := {key: True for tag in tags for key in _COLLAPSED.get(tag, [])}:
@@ -100,10 +100,10 @@ def _quoted(notebook: Any) -> dict[str, str]:
     return texts
 
 
-def _without_directives(markdown: str, results: Results) -> str:
+def without_directives(markdown: str, results: Results) -> str:
     def rewritten(directive: re.Match[str]) -> str:
         name, argument = directive["name"], directive["argument"].strip()
-        body = _without_directives(directive["body"], results).strip()
+        body = without_directives(directive["body"], results).strip()
         if name in ("claims", "findings"):
             return _listing(name, argument.split(), results)
         if name == "slider":  # it moves only on the site, and its chapter shows a still
@@ -112,7 +112,7 @@ def _without_directives(markdown: str, results: Results) -> str:
             return f"$$\n{body}\n$$"
         if name in ("code", "code-block"):
             return f"```{argument}\n{body}\n```"
-        if name in ("div", "container"):
+        if name in ("div", "container", "edition", "panels"):
             return body
         heading = argument or name.rpartition(":")[2].capitalize()
         if name in ("dropdown", "toggle") or "dropdown" in directive["options"]:

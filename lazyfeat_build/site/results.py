@@ -28,7 +28,10 @@ _HANDOVER = "results.json"
 
 @dataclass
 class Results:
-    """`stale` lists what book/findings.yml says and these results do not bear out."""
+    """`stale` lists what book/findings.yml says and these results do not bear out.
+
+    `words` is the length of each page, and `hour` has the stops of book/hour.yml with theirs.
+    """
 
     published: bool = False
     titles: dict[str, str] = field(default_factory=dict)
@@ -38,6 +41,8 @@ class Results:
     panels: dict[str, dict[str, Any]] = field(default_factory=dict)
     frames: dict[str, dict[str, Any]] = field(default_factory=dict)
     stale: list[str] = field(default_factory=list)
+    words: dict[str, int] = field(default_factory=dict)
+    hour: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
     def of(cls, notebooks: Mapping[str, Any]) -> Self:
@@ -86,6 +91,7 @@ class Results:
         self.claims += records
         self.anchors[name] = [anchor("eq", tag) for tag in EQUATION_TAG.findall(prose)]
         self.anchors[name] += _MARKED_PLACE.findall(prose)
+        self.anchors[name] += map(str.lower, re.findall(r"^## (Problems?)$", prose, re.MULTILINE))
         self.anchors[name] += [anchor("claim", record["id"]) for record in records]
         for figure in figures(notebook):
             self.anchors[name].append(anchor("figure", figure.name))

@@ -1,4 +1,4 @@
-"""Directives and a role that put the chapters' results on other pages.
+"""Directives and roles that put the chapters' results on other pages.
 
 `register` has their names. A missing claim or panel fails only a build of the edition.
 """
@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
-from sphinx.util.docutils import SphinxDirective, SphinxRole
+from sphinx.util.docutils import ReferenceRole, SphinxDirective, SphinxRole
 
 from lazyfeat.publishing.page.verdicts import as_markdown
 from lazyfeat.publishing.page.wording import SMOKE_WARNING
 from lazyfeat_build.site import repository, rows
+from lazyfeat_build.site.reading import WORDS_A_MINUTE, minutes
 from lazyfeat_build.site.results import Results
 
 _PANEL_WIDTH = 350
@@ -128,21 +129,50 @@ class Repository(_FromResults):
         return f"The code and the text are at <{url}>." if url else ""
 
 
-class Evidence(SphinxRole):
-    """{evidence}`CHAPTER ANCHOR...` links to the first of these anchors that the chapter has."""
+class Hour(_FromResults):
+    """The stops of book/hour.yml after this page, with the time that each takes."""
+
+    def markdown(self, results: Results, words: list[str]) -> str:
+        lines = ["| Read the start of | To learn | Minutes |", "| --- | --- | --- |"]
+        for stop in results.hour[1:]:
+            lines.append(
+                f"| {{doc}}`{stop['page']}` | {stop['learn']} | {minutes(stop['words'])} |"
+            )
+        total = sum(stop["words"] for stop in results.hour)
+        lines.append(
+            f"\nWith this page, that is {round(total, -2):,} words, captions and code included. "
+            f"At {WORDS_A_MINUTE} words a minute they take {minutes(total)} minutes."
+        )
+        return "\n".join(lines)
+
+
+class Minutes(SphinxRole):
+    """{minutes}`PAGE...` is the time that it takes to read these pages."""
 
     def run(self) -> tuple[list[Any], list[Any]]:
-        results, chapter = _results(Path(self.env.srcdir)), self.text.split()[0]
+        words = _results(Path(self.env.srcdir)).words
+        return [nodes.Text(str(minutes(sum(words[page] for page in self.text.split()))))], []
+
+
+class Evidence(ReferenceRole):
+    """{evidence}`CHAPTER ANCHOR...` links to the first of these anchors that the chapter has.
+
+    Its text is the chapter's title, unless it is written {evidence}`TEXT <CHAPTER ANCHOR>`.
+    """
+
+    def run(self) -> tuple[list[Any], list[Any]]:
+        results, chapter = _results(Path(self.env.srcdir)), self.target.split()[0]
+        title = self.title if self.has_explicit_title else results.titles.get(chapter, chapter)
         if chapter not in results.titles:
-            return [nodes.Text(chapter)], []
-        url = results.url(self.text)
+            return [nodes.Text(title)], []
+        url = results.url(self.target)
         classes = ["evidence"] if url else ["evidence", "no-anchor"]
         link = {"refuri": url or f"{chapter}.html", "internal": True, "classes": classes}
-        return [nodes.reference("", results.titles[chapter], **link)], []
+        return [nodes.reference("", title, **link)], []
 
 
 def slider(frames: dict[str, Any]) -> str:
-    """Without scripts, and on paper, the control is hidden and one frame stands still."""
+    """Without scripts, the control is hidden and one frame stands still."""
     labels = [label for label, _ in frames["pictures"]]
     first = (len(labels) - 1) // 2
     rows = []
@@ -173,10 +203,12 @@ def _row(panels: list[dict[str, Any]], attributes: str = "") -> str:
 
 def register(app: Any) -> None:
     app.add_role("evidence", Evidence())
+    app.add_role("minutes", Minutes())
     for name, directive in {
         "claims": Claims,
         "findings": Findings,
         "score": Score,
+        "hour": Hour,
         "edition": Edition,
         "rerun-notice": RerunNotice,
         "panels": Panels,

@@ -9,6 +9,7 @@ from typing import Any
 
 from sphinx.ext.autodoc.mock import mock
 from sphinx.util.docutils import SphinxDirective
+from sphinx.util.inspect import stringify_signature
 
 import lazyfeat
 from lazyfeat.publishing import page
@@ -67,10 +68,19 @@ def _escaped(match: re.Match[str]) -> str:
     return f"{match[1]}\\ " if following.strip() else match[1]
 
 
+def _own_signature(app: Any, what: str, name: str, obj: Any, *_: Any) -> tuple[str, None] | None:
+    """A class that derives from the stand-in for torch would show the stand-in's arguments."""
+    if what != "class" or not hasattr(obj, "__sphinx_mock__"):
+        return None
+    _, *arguments = inspect.signature(obj.__init__).parameters.values()
+    return stringify_signature(inspect.Signature(arguments), show_annotation=False), None
+
+
 def register(app: Any) -> None:
     if "torch" not in sys.modules:
         # Rendering needs no torch, but one public class derives from torch's.
         with mock(["torch"]):
             importlib.import_module("lazyfeat.learners.patch_networks")
     app.connect("autodoc-process-docstring", _as_plain_text)
+    app.connect("autodoc-process-signature", _own_signature)
     app.add_directive("reference", Reference)

@@ -100,16 +100,14 @@ def _columns(artist: Any, axes: Any) -> Columns:
         case Quiver():
             return _points(artist.get_offsets()) | {"arrow_dx": artist.U, "arrow_dy": artist.V}
         case PathCollection():
-            values = artist.get_array()
-            colours = {} if values is None else {_value_name(artist): _flat(values)}
-            return _points(artist.get_offsets()) | colours
+            return _markers(artist)
         case QuadMesh():
             corners = np.asarray(artist.get_coordinates())
             values = _flat(artist.get_array())
             if values.size != corners[..., 0].size:
                 corners = (corners[:-1, :-1] + corners[1:, 1:]) / 2
             return _points(corners) | {_value_name(artist): values}
-        case AxesImage() if axes.axison and len(artist.get_shape()) == 2:
+        case AxesImage() if len(artist.get_shape()) == 2:
             return _cells(artist)
         case ContourSet():
             return _contours(artist)
@@ -133,6 +131,16 @@ def _line(line: Any, axes: Any) -> Columns:
     # A line across the whole panel has one coordinate only.
     across = {"y": axes.get_yaxis_transform(), "x": axes.get_xaxis_transform()}
     return {key: points[key][:1] for key in across if line.get_transform() is across[key]}
+
+
+def _markers(markers: Any) -> Columns:
+    """With their colours and their areas, if those vary."""
+    columns = _points(markers.get_offsets())
+    if (values := markers.get_array()) is not None:
+        columns[_value_name(markers)] = _flat(values)
+    if len(markers.get_sizes()) > 1:
+        columns["marker_area"] = markers.get_sizes()
+    return columns | getattr(markers, "columns", {})
 
 
 def _bars(bars: Any) -> Columns:

@@ -80,9 +80,10 @@ def picture(
     axes: Any = None,
     **options: Any,
 ) -> Any:
-    """A panel that shows an array as an image."""
+    """A panel that shows an array as an image. Its pixels are not data, so they get no CSV."""
     axes = panel(title=title, size=size, axes=axes)
-    axes.imshow(image, **{"cmap": "gray", "interpolation": "nearest"} | options)
+    look = {"cmap": "gray", "interpolation": "nearest", "gid": "decoration"}
+    axes.imshow(image, **look | options)
     axes.set_axis_off()
     return axes
 
@@ -224,5 +225,5 @@ def mesh(axes: Axes, u: Array, v: Array, every: int) -> None:
     """Every few rows and columns of a grid of points with coordinates u and v."""
     points = np.dstack([u, v])
     lines = [*points[::every], *points.swapaxes(0, 1)[::every]]
-    grid = LineCollection(lines, colors=COLOURS["target"], linewidths=0.5, label="_grid line")
+    grid = LineCollection(lines, colors=COLOURS["target"], linewidths=0.5, gid="decoration")
     axes.add_collection(grid)
