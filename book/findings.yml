@@ -325,7 +325,7 @@ Ghorbani et al.:
     says: Noise in an image's high frequencies favours the network over the kernel.
     theirs: all 60,000 images of Fashion-MNIST; 4,096 neurons.
     ours: 2,500, 20,000 and 50,000 images; 256 neurons.
-    found: With 50,000 images it does, by {measured}`frequency-high-full` points. With 20,000 that is undecided, and with 2,500 the noise favours the kernel.
+    found: With 50,000 images, noise in their high frequencies gains the network {measured}`frequency-high-full` percentage points on the kernel. With 20,000 that is undecided, and with 2,500 the noise favours the kernel.
     written_for: 1 fails, 1 holds, 1 undecided
     parts:
       With 50,000 images: [frequency-high-full]
@@ -337,7 +337,7 @@ Ghorbani et al.:
     says: Replacing an image's low frequencies by noise favours the network over the kernel.
     theirs: all 60,000 images of Fashion-MNIST; 4,096 neurons.
     ours: 2,500 and 20,000 images; 256 neurons.
-    found: It does at both sizes, by {measured}`frequency-low` and {measured}`frequency-low-full` points on average.
+    found: Replacing the images' low frequencies by noise gains the network {measured}`frequency-low` percentage points on the kernel with 2,500 images, and {measured}`frequency-low-full` with 20,000, on average.
     written_for: 2 holds
     claims: [frequency-low]
     figure: 08_frequency_noise full
@@ -357,7 +357,7 @@ This book:
     place: who wins
     says: On a thin set of neurons the NTK's exponent is only $(s+3)/(d-1)$, so features learn faster there.
     ours: the NTK to 2,048 points, in two to five dimensions.
-    found: The NTK's estimates are all within 10% of their predictions, though one interval reaches past that. The two exponents come in the predicted order wherever we compare them. At our sizes the NTK can still have the lower error on a thin set, as it does at $s = 2$.
+    found: The NTK's estimates are all within 10% of their predictions, though one interval reaches past that. The two exponents come in the predicted order wherever we compare them. At our sizes the NTK can still have the lower error on a thin set, as it does at $s = 2$ in $d = 4$.
     written_for: 22 holds, 1 undecided
     claims: [law-ntk, family-ntk, stretch-ntk, order-, family-overtakes, limit-poles, atoms-on-support]
     figure: 09_who_wins law
@@ -402,7 +402,7 @@ This book:
     place: the upper bound
     says: Let a target's neurons have a non-negative, square-integrable density on the whole sphere. With exact labels at random points and no biases, the error of every network of least norm almost always falls at least at the rate of Eq. 3.4b, up to a logarithm.
     ours: a proof, for every $d$. The claims check its steps, most of them in $d = 3$.
-    found: It is a theorem that learning features can hurt. Fit a constant at $n$ random points on a sphere, in three or more dimensions, with ReLU neurons and no biases. For large $n$, a sparse network of least total weight almost always has a larger error than its kernel machine, and by a growing factor. The verdict is for our checks of the proof by computer.
+    found: We prove that learning features can hurt. Fit a constant at $n$ random points on a sphere, in three or more dimensions, with ReLU neurons and no biases. For large $n$, a sparse network of least total weight almost always has a larger error than its kernel machine, and by a growing factor. The badge is not for the proof, but for eleven checks of it by computer, of which one is undecided.
     written_for: 10 holds, 1 undecided
     claims: [upper-]
     figure: l_upper_bound idea
@@ -517,7 +517,7 @@ This book:
     place: rivals to the collapse
     says: Nothing else does what flattening does, and it is the few directions that hurt, and not the few neurons.
     ours: the same, with 512 images.
-    found: Width, averaging, whitening and Adam do less for the network than flattening. But it is not shown to beat a well-tuned kernel, and sparsity without collapse also hurts.
+    found: More neurons, averaging networks, evening out the inputs and Adam do less for the network than flattening. But it is not shown to beat a well-tuned kernel. And keeping few neurons hurts even if they point in many directions.
     written_for: 2 fails, 8 holds, 5 undecided
     claims: [explain-, directions-, sparsity-, student-]
     figure: o_collapse_controls controls
@@ -544,7 +544,7 @@ This book:
     place: the cure on ordinary networks
     says: Whatever the start, the depth and the number of classes, the change of the weights collapses. Flattening then beats plain training, and the NTK.
     ours: 512 images, 128 neurons in one or three layers, and Adam; also a small convolutional network.
-    found: On small image tasks, training changes a layer's weights in far fewer directions than it could. Spreading each step over more of them lowers the test error in 10 of our 12 settings. With two classes that can bring the network level with its kernel machine, but with ten the kernel stays ahead.
+    found: On small image tasks, training changes a layer's weights in far fewer directions than it could. Spreading each step over more of them lowers the test error in 10 of our 12 settings, two of which are convolutional. With two classes that can bring the network level with its kernel machine, but with ten the kernel stays ahead.
     written_for: 8 fails, 12 holds, 6 undecided
     parts:
       The change collapses: [ordinary-collapse, muon-hidden]
@@ -558,7 +558,7 @@ This book:
     place: Muon
     says: Muon beats SGD, Adam and the kernels, and any other change of high rank helps as well.
     ours: 512 images, one hidden layer, PyTorch's default start, and cross-entropy.
-    found: With two classes it beats SGD and Adam, and with ten that is undecided. It beats the model's own linearisation, but not the NTK or a tuned kernel. A rank that is raised by noise brings no gain that we can see.
+    found: With two classes the Muon optimiser, which flattens its steps, beats SGD and Adam. With ten that is undecided. It beats the same narrow network kept lazy, but not the NTK or a tuned kernel. Adding random directions to Adam's steps brings no gain that we can see.
     written_for: 3 fails, 4 holds, 5 undecided
     parts:
       Against SGD and Adam: [muon-2-SGD, muon-2-Adam, muon-10-SGD, muon-10-Adam]

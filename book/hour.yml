@@ -5,7 +5,7 @@
   until: Other ways in
   learn: the findings, in brief
 - page: 00_primer
-  until: Why weight decay gives few neurons
+  until: Problems
   learn: the two ways to train one network
 - page: 01_introduction
   until: One network, two regimes

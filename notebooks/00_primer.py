@@ -1,10 +1,10 @@
 # %% [markdown]
 # # A primer: two ways to train one network
 #
-# A neural network can fit its data in two quite different ways. It can turn its neurons towards the
-# patterns that matter, which is called **learning features**. Or it can leave every neuron almost where it
-# started, and combine a great many tiny changes, which is called **lazy** training. One number, the scale
-# of the network's output, decides which of the two happens.
+# A neural network can fit its data in two quite different ways. It can turn its neurons towards the patterns
+# that matter, which is called **learning features**. Or it can leave every neuron almost where it started,
+# and combine a great many tiny changes, which is called **lazy** training. One number, the scale of the
+# network's output, decides which of the two happens. A small scale has the same effect as tiny first weights.
 #
 # This chapter builds one small network in NumPy, and watches it do both. It then derives the two facts on
 # which the book rests. A lazy network is a *kernel machine*, which predicts by comparing a new input with the
@@ -22,7 +22,7 @@ first_seed = 0  # the seed of the points and of the initial weights
 
 # %% [markdown]
 # Every chapter starts as this one does. A `Chapter` checks the parameters, and later puts figures and
-# verdicts on the page. It does none of the science.
+# verdicts on the page. It does none of the science, so you can skip this cell.
 
 # %%
 from lazyfeat.publishing.page import (
@@ -211,8 +211,8 @@ chapter.table(
 #
 # $$ \Delta f(z) = -\frac1n\sum_i K(z, x_i)\,r_i, \tag{0.3} $$
 #
-# $$ \begin{aligned} K(z, x) = \frac1H\sum_h\big[&\sigma(\theta_h\cdot z)\,\sigma(\theta_h\cdot x) \\
-# &+ w_h^2\,\sigma'(\theta_h\cdot z)\,\sigma'(\theta_h\cdot x)\;z\cdot x\big]. \end{aligned} \tag{0.4} $$
+# $$ \begin{aligned} &K(z, x) = \frac1H\sum_h\big[\sigma(\theta_h\cdot z)\,\sigma(\theta_h\cdot x) \\
+# &\quad + w_h^2\,\sigma'(\theta_h\cdot z)\,\sigma'(\theta_h\cdot x)\;z\cdot x\big]. \end{aligned} \tag{0.4} $$
 #
 # The function $K$ says how far a miss at $x$ moves the prediction at $z$. Such a measure of the similarity of
 # two inputs is called a *kernel*, and this one is the **neural tangent kernel**, or NTK {cite:p}`jacot2018`.
@@ -235,7 +235,8 @@ def kernel(
 # $K(\cdot, x_i)$. So it is always a sum of those. Training ends when the misses are zero, and that gives $n$
 # linear equations for the $n$ coefficients $g_i$:
 #
-# $$ f(z) = \sum_i g_i\,K(z, x_i), \qquad \sum_j K(x_i, x_j)\,g_j = y_i. \tag{0.5} $$
+# $$ \begin{aligned} f(z) &= \sum_i g_i\,K(z, x_i), \\
+# y_i &= \sum_j K(x_i, x_j)\,g_j. \end{aligned} \tag{0.5} $$
 #
 # The equations have one solution as long as the matrix $K(x_i, x_j)$ is invertible, as it is for these
 # points. A predictor of this form is a **kernel machine**. We can compute it with no training at all, and
@@ -309,9 +310,9 @@ chapter.claims(
 #
 # $$ \frac1{2n}\sum_i r_i^2 + \lambda\sum_h\lvert a_h\rvert. \tag{0.7} $$
 #
-# The sum $\sum_h\lvert a_h\rvert$ is the $L^1$ norm of the weights. The book calls it the network's **norm**.
-# Any $a_h$ can be had from a $w_h$ and a $\theta_h$ of equal size, so the two losses have the same least
-# value.
+# The sum $\sum_h\lvert a_h\rvert$ is the $L^1$ norm of the weights. The book calls it the network's **norm**,
+# or its total weight. Any $a_h$ can be had from a $w_h$ and a $\theta_h$ of equal size, so the two losses
+# have the same least value.
 #
 # **Second step: an $L^1$ norm needs few neurons.** Suppose that a network uses more than $n$ directions.
 # Each gives a vector of $n$ responses to the training points, and more than $n$ such vectors cannot be
@@ -366,7 +367,7 @@ chapter.claims(
 # | How to reach it | a large $\alpha$ | weight decay, or a small $\alpha$ |
 # | The neurons | stay random, and all of them are used | gather on a few directions |
 # | What it is | a kernel machine, Eq. 0.5 | the network of least norm, Eq. 0.7 |
-# | In the package | `lf.fit_lazy` | `lf.fit_min_norm` |
+# | In `lf` | `fit_lazy` | `fit_min_norm` |
 #
 # Neither regime is better as such. Few neurons are just right for a target that is made of few neurons, and
 # wrong for one that needs them all. The rest of the book makes that precise.

@@ -7,8 +7,8 @@
 # data.
 #
 # Adapting is supposed to be the point of a network. Does it help a *fully connected* one, in which every
-# neuron sees every pixel, to classify images? {cite:t}`petrini2022` open their paper by saying no, and this
-# chapter repeats their Fig. 1.
+# neuron sees every pixel, to sort images into two classes? {cite:t}`petrini2022` open their paper by saying
+# no, and this chapter repeats their Fig. 1.
 
 # %% [markdown] tags=["edition"]
 # **Here it hurts.** On all three image sets, the feature regime misclassifies more test images than the lazy

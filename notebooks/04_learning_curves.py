@@ -1,16 +1,17 @@
 # %% [markdown]
 # # Learning curves
 #
-# A *learning curve* shows the test error against the number $n$ of training points. {cite:t}`petrini2022`
-# predict that it falls as $n^{-\beta}$, for points on a sphere in $d$ dimensions. A network that learns
-# features keeps few neurons, and so is rough. On a smooth target it should therefore have a smaller exponent
-# $\beta$ than a {doc}`lazy one <02_problem>`. On a constant, their Eq. 3.4 gives it $(d+2)/(d-1)$, against
-# the lazy NTK's $2d/(d-1)$. Is that so?
+# A *learning curve* shows the mean squared test error against the number $n$ of training points.
+# {cite:t}`petrini2022` predict that it falls as $n^{-\beta}$, for points on a sphere in $d$ dimensions. A
+# network that learns features keeps few neurons, and so is rough. On a smooth target it should therefore have
+# a smaller exponent $\beta$ than a {doc}`lazy one <02_problem>`. On a constant, their Eq. 3.4 gives it
+# $(d+2)/(d-1)$, against the lazy NTK's $2d/(d-1)$. Is that so?
 
 # %% [markdown] tags=["edition"]
 # **In three and five dimensions, the lazy regime does learn the constant faster**, with the predicted
-# exponents. Eq. 3.4 also fits three of the four curves on the paper's random targets, and the fourth is
-# undecided. It says that the regimes tie on rough targets and part on smooth ones. We see that in three
+# exponents. In two, the exponents tie, and it wins by a constant factor. The paper also draws targets at
+# random, some rough and some smooth. Its prediction fits three of its four curves for those, and the fourth
+# is undecided. The regimes should tie on rough targets and part on smooth ones. We see that in three
 # dimensions, but not yet in five.
 
 # %% [markdown]

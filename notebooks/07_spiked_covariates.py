@@ -5,16 +5,16 @@
 # The target must depend on only a few directions of the input, called the *signal*. And the inputs must not
 # reveal those directions by varying more along them than along the rest. The ratio of those two variances is
 # the *signal-to-noise ratio*, or snr. When it is high, a kernel attends to the right directions without
-# learning them.
+# learning them. Their task is called the *spiked model*, and its target is a polynomial.
 #
 # We follow **the poster** with which the authors presented their paper at the NeurIPS conference, and use its
 # numbering.
 
 # %% [markdown] tags=["edition"]
 # **In 32 dimensions, at a low snr the network beats the kernel, and its lead closes as the snr grows.** The
-# poster's two theorems say that in very large dimension the error falls in sharp steps, like a staircase. In
-# our small dimension the steps are smoothed into slopes. {doc}`Appendix K <k_staircases>` follows them to the
-# limit.
+# poster's two theorems say that in very large dimension a kernel learns that polynomial one degree at a time.
+# So its error falls in sharp steps, like a staircase. In our small dimension the steps are smoothed into
+# slopes. {doc}`Appendix K <k_staircases>` follows them to the limit.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -543,7 +543,7 @@ for regime, label in (("feature", "trained network"), ("ntk", "kernel")):
     plots.band(panels[3], last, "snr", regime, **plots.style(regime, label=label))
 panels[3].legend()
 alt = "Test error against n for a kernel, a two-step construction and a trained network, and against the signal-to-noise ratio for the first and the last."
-caption = "**Test error on a target that depends on a few directions of the input.** Predicting zero has the error 1. The snr is the inputs' variance along those directions, over that along the others. In the curves against $n$, a lighter colour is a higher snr, and the dashed lines are the errors of the best polynomials of each degree. The last panel compares a trained network (blue) with the kernel machine (orange), at one number of training points."
+caption = "**Test error on a target that depends on a few directions of the input.** Predicting zero has the error 1. The snr is the inputs' variance along those directions, over that along the others. In the curves against $n$, a lighter colour is a higher snr, and the dashed lines are the errors of the best polynomials of each degree, from the lowest degree at the top. The last panel compares a trained network (blue) with the kernel machine (orange), at one number of training points."
 chapter.figure("gap", panels, alt, caption, main=[1, 4])
 
 # %%

@@ -4,15 +4,19 @@
 # One paper finds that learning features hurts, and the other that it helps. What decides? This chapter is the
 # book's own. Its inputs lie on the unit sphere in $d$ dimensions, and its labels are exact.
 #
-# Write the *target*, the function to be learnt, as a sum of neurons of least total weight. Their directions
-# form a set on the same sphere. Let $s$ be the **dimension of that set**. It is 0 for a few neurons, 1 for a
-# curve of them, and $d - 1$ if they are needed everywhere. The set is *thin* if $s < d - 1$.
+# Write the *target*, the function to be learnt, as a mixture of neurons with the least total weight. Their
+# directions form a set on the same sphere. Let $s$ be the **dimension of that set**. The target
+# $\lvert x_1\rvert$ takes two neurons, so $s = 0$. The target $\sqrt{x_1^2 + x_2^2}$ takes infinitely many,
+# which form a circle, so $s = 1$. A constant takes neurons everywhere, so $s = d - 1$. The set is *thin* if
+# $s < d - 1$.
 
 # %% [markdown] tags=["edition"]
 # **With $n$ training points, the error of a network that learns features falls about as $n^{-(s+3)/s}$.** We
-# call that *the law*. The network can put all its neurons on the target's set, and a kernel machine cannot.
-# So on a thin set the network's error falls faster. It wins once $n$ is large enough, which for $s = 2$ is
-# beyond our sizes. It loses if neurons are needed smoothly everywhere and $d > 2$.
+# call that *the law*. At $s = d - 1$ it is the rate of {cite:t}`petrini2022`, and at $s = 0$ the error drops
+# to zero. The network can put all its neurons on the target's set, and a kernel machine cannot. So on a thin
+# set the network's error falls faster, and it wins once $n$ is large enough. That can take more points than
+# we ran, as in the row $s = 2$ below. It loses if neurons are needed smoothly everywhere and $d > 2$. Without
+# biases, even $x_1^2$ needs them everywhere.
 #
 # The law is measured in two to five dimensions, and {doc}`proved for some targets <l_upper_bound>`. It
 # {doc}`can fail <m_breaking_the_law>`, for example where neurons of opposite sign meet.
@@ -297,13 +301,17 @@ slopes.legend(loc="upper right")
 whole = [runs[n].assign(s=measures[n].dimension) for n in IGNORED if not IGNORED[n]]
 winners = lead(pd.concat(whole), ["s", "n"]).unstack()
 winners = plots.winner_map(
-    winners, "training points $n$", "dimension $s$", "Who is ahead"
+    winners,
+    "training points $n$",
+    "dimension $s$",
+    "Who is ahead",
+    value="lead (decades)",
 )
 chapter.figure(
     "law",
     [slopes, winners],
     alt="The exponents of both regimes against the dimension of the set of neurons, and a map of the ratio of their errors over that dimension and the number of training points.",
-    caption="**The dimension $s$ of the set of neurons decides whose error falls faster**, here in $d = 4$. The first panel shows the exponent $\\beta$ of the error $n^{-\\beta}$, so higher is faster. Blue is the network that learns features, and orange is its kernel machine, the NTK. Markers are measurements, with 95% intervals, and hollow ones are targets that ignore some input directions. Lines are predictions; the kernel's jumps up at $s = 3$, where the target is smooth. "
+    caption="**The dimension $s$ of the set of neurons decides whose error falls faster**, here in $d = 4$. The first panel shows the exponent $\\beta$ of the error $n^{-\\beta}$, so higher is faster. Blue is the network that learns features, and orange is its kernel machine, the NTK. Markers are measurements, with 95% intervals, and hollow ones are targets that ignore some input directions. At $s = 0$ the network is exact, and has no marker. Lines are predictions; the kernel's jumps up at $s = 3$, where the target is smooth. "
     "The second panel shows who is ahead at each $n$. At +1 (blue) the network's error is ten times lower than the kernel's, and at −1 (orange) it is ten times higher. Follow a row to the right to see who is gaining.",
     main=[1, 2],
 )
@@ -435,22 +443,23 @@ chapter.claims(
 
 # %% [markdown] tags=["edition"]
 # {doc}`Appendix M <m_breaking_the_law>` builds targets to break it. The law survives a curved set of neurons,
-# and the fitted atoms do close in on that set. It fails in three ways.
+# and the fitted atoms do close in on that set. It fails in two ways, and is easily misapplied in a third.
 #
 # - **Where neurons of opposite sign meet**, the error can fall more slowly. Our account of why is not
 #   confirmed.
 # - **On the one set that we tried with $0 < s < 1$**, the data cannot place the neurons as finely as the law
 #   needs.
-# - **If another set of neurons makes the target with less weight**, the network uses that one.
+# - **If another set of neurons makes the target with less weight**, the network uses that one, and the law
+#   must be applied to it.
 #
 # That appendix also finds a target on which features win with neurons everywhere, since its density is not
 # smooth.
 #
 # {doc}`Appendix N <n_biases_and_maps>` asks **how both papers can be right**. {cite:t}`ghorbani2020` find the
 # network ahead on targets such as $x_1^2$, where we have just seen it lose. But their dimension is large, and
-# their neurons are like ours with a bias. The cheapest way to make $x_1^2$ is then a curve of neurons, which
-# has $s = 1$. With a bias, features do win on it in six dimensions and in twelve. That appendix also maps who
-# wins at a given $n$.
+# their neurons are like ours with a bias. With a bias and a few dozen dimensions, the cheapest way to make
+# $x_1^2$ is a curve of neurons, which has $s = 1$. Features already win on it in six dimensions and in
+# twelve, before the curve is the cheapest. That appendix also maps who wins at a given $n$.
 
 # %% [markdown]
 # ## The law in the literature

@@ -393,9 +393,10 @@ chapter.claims(
 
 # %% [markdown] tags=["edition"]
 # **Roughness does not follow the error.** Without rescaling, the flat network is *more* sensitive than the
-# plain one on all three sets, although it makes fewer errors. With rescaling it is less sensitive on MNIST
-# alone. And in the figure, the flat network is more sensitive than the NTK by both measures, and yet beats
-# it. The paper claims the correlation only for its own two regimes, and our result does not touch that claim.
+# plain one on all three sets, although it makes fewer errors. With rescaling it is a little less sensitive on
+# small training sets, but on average over the sizes only on MNIST. And in the figure, the flat network is
+# more sensitive than the NTK by both measures, and yet beats it. The paper claims the correlation only for
+# its own two regimes, and our result does not touch that claim.
 
 # %% [markdown]
 # ## The price
@@ -481,7 +482,7 @@ chapter.figure(
     "rank",
     [left, right],
     alt="The network's test error minus the NTK's, against the effective rank of its hidden layer, on three image sets and on two spiked targets.",
-    caption=f"**Undoing the collapse, on two kinds of task.** Each curve is one task, and its five markers are five settings of the dial. From left to right they go from ordinary training to no collapse, and the network's neurons use more directions of the input. The height is the network's test error minus that of its kernel machine, the NTK, in percentage points. So below the orange line the network wins. The first panel has three sets of {size} images. The second has two polynomial targets that depend on 4 of 64 directions, with {toy_size:,} examples. Bars are 95% intervals.",
+    caption=f"**Undoing the collapse, on two kinds of task.** Each curve is one task, and its five markers are five settings of the dial. From left to right they go from ordinary training to no collapse, and the network's neurons use more directions of the input. The height is the network's test error minus that of its kernel machine, the NTK, in percentage points. So below the orange line the network wins. The first panel has three sets of {size} images. The second asks for the sign of a polynomial in 4 of 64 directions, of mixed degrees or of degree 2, with {toy_size:,} examples. Bars are 95% intervals.",
     main=[1, 2],
 )
 
@@ -656,9 +657,12 @@ chapter.claims(
 
 # %% [markdown] tags=["edition"]
 # - **The few directions are enough to do harm.** A kernel that sees only the plain network's directions has
-#   that network's gap. About half of it remains if the directions were learnt on other images.
-# - **But few neurons do harm too**, with no collapse at all. We had predicted that they would not.
-# - **Ten well-placed neurons come close to the NTK.** So it may be the choice of directions that goes wrong.
+#   that network's gap. About half remains if they were learnt on other images, which on Fashion-MNIST cannot
+#   be told from zero.
+# - **But sparsity does harm too**, with no collapse at all. On two sets it costs more than the half of the
+#   gap that we predicted.
+# - **Ten neurons can come close to the NTK**, if they have biases and copy its outputs on thousands of
+#   images. So it may be the choice of directions that goes wrong.
 # - **More neurons, averaging several networks, evening out the inputs and the Adam optimiser** all do less
 #   than the dial.
 # - **A well-tuned kernel is about as good as the flat network.** So we have not shown that learning features

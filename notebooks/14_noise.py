@@ -403,7 +403,11 @@ chapter.figure(
     "noise-map",
     [
         plots.winner_map(
-            lead(table), "training points $n$", r"noise $\sigma$", title
+            lead(table),
+            "training points $n$",
+            r"noise $\sigma$",
+            title,
+            value="lead (decades)",
         )
         for title, table in maps.items()
     ],

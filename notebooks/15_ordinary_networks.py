@@ -13,8 +13,9 @@
 # **Ordinary networks collapse too, most clearly with two classes, and the cure goes only part of the way.**
 # From the default start it is the *change* of the weights that has few directions, so the weights themselves
 # look healthy. Flattening lowers the test error in most of our settings, and with two classes so does torch's
-# own Muon optimiser. With two classes that can bring the network level with its kernel. With ten classes the
-# kernel stays ahead, and from the default start with the squared loss flattening even does a little harm.
+# own Muon optimiser. With two classes that can bring the network level with its kernel, but not ahead as in
+# chapter 13, whose optimiser and loss differ. With ten classes the kernel stays ahead, and from the default
+# start with the squared loss flattening even does a little harm.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -318,7 +319,7 @@ convolutions = with_gap(convolutions, kernels)
 
 # %% [markdown]
 # Each image set and depth is a case. The figure and the claims average the cases within each *draw*, or
-# random choice of images and start, and take an interval over the draws.
+# random choice of images and start, and take an interval over the draws. The table keeps the depths apart.
 
 
 # %%
@@ -381,8 +382,20 @@ chapter.figure(
     "reach",
     gap_panels + rank_panels,
     alt="The test error of plain and flat networks less the NTK's, and their effective ranks, for several ways to train, with two classes and with ten.",
-    caption=f"**Where flattening helps.** Fully connected networks learn from {size} images, with plain steps (blue) or flattened ones (green). Below the orange line they make fewer errors than their kernel machine, in percentage points. The start is the size of the first weights, up to PyTorch's default. The last two columns also subtract the untrained network's output, or change the loss. Markers are means over the image sets and two depths, with 95% intervals. A rank counts a layer's directions.",
+    caption=f"**Where flattening helps.** Fully connected networks learn from {size} images, with plain steps (blue) or flattened ones (green). Below the orange line they make fewer errors than their kernel machine, in percentage points. The start is the size of the first weights, up to PyTorch's default. The last two columns also subtract the untrained network's output, or change the loss. Markers are means over the image sets and two depths, with 95% intervals.",
     main=[1, 2],
+)
+
+
+# %% tags=["hide-input", "chaotic"]
+cases = everything.pivot_table("gap", ["way", "depth"], ["classes", "flatten"])
+chapter.table(
+    {"gap, plain → flat": f"{way}, depth {depth}"}
+    | {
+        f"{word} classes": f"{row[k, 0]:.1f} → {row[k, 1]:.1f}"
+        for k, word in CLASSES.items()
+    }
+    for (way, depth), row in cases.iterrows()
 )
 
 
@@ -432,9 +445,9 @@ chapter.claims(
 )
 
 # %% [markdown] tags=["edition"]
-# **The change has a low rank.** From the default start the weights' rank is several times higher, and only
-# the change shows how few directions were learnt. Its rank is higher with ten classes than with two, and with
-# the squared loss than with cross-entropy. In the mildest case the flat network's rank is
+# **The change has a low rank.** From the default start the weights' rank is several times that of their
+# change, which alone shows how few directions were learnt. Its rank is higher with ten classes than with two,
+# and with the squared loss than with cross-entropy. In the mildest case the flat network's rank is
 # {measured}`ordinary-collapse` times the plain one's, so the first prediction is undecided there.
 #
 # **Flattening mostly helps.** With two classes it lowers the error in every way that we trained, by
@@ -896,8 +909,8 @@ chapter.claims(
 #
 # That tiny weights gather on a few directions is known. {cite:t}`maennel2018` found it for one hidden layer,
 # and {cite:t}`boursier2025` give a general account of this *early alignment*. {cite:t}`frei2023` prove a
-# collapse to rank two, for nearly orthogonal inputs. All assume a small start, whereas our measure of the
-# change finds few directions from the default start too.
+# collapse to rank two, for nearly orthogonal inputs and leaky ReLUs. The first two assume a small start,
+# whereas our measure of the change finds few directions from the default start too.
 #
 # *Neural collapse* {cite:p}`papyan2020` is a different thing: late in training, the last hidden layer's
 # outputs on each class shrink to one point. Ours is a collapse of the weights.
@@ -913,17 +926,6 @@ chapter.claims(
 # - The tuning is coarse, and its best setting is often at an end of the range. The number of steps is fixed,
 #   so the deep networks with a tiny start and the convolutional ones may not quite fit their data.
 # - A flat layer's rank cannot exceed its width, which we did not vary.
-#
-# ## Problem
-#
-# A square layer of width $H$ starts as the identity matrix. Training adds $a\,vv^\top$ to it, for one unit
-# vector $v$. Find the effective rank of the weights and of their change. For $H = 128$, how large must $a$ be
-# before the weights' rank falls by half?
-
-# %% [markdown] tags=["hide-cell"]
-# The change has the rank 1 for any $a$. The weights have one singular value of $1 + a$, and 127 of 1. With
-# $u = (1 + a)^2$, their rank is $(127 + u)^2/(127 + u^2)$. That is 64 at $u \approx 13.5$, or
-# $a \approx 2.7$. So the weights hide the change until it is far stronger than any direction of the start.
 
 # %% tags=["remove-cell", "chaotic"]
 chapter.verdicts()

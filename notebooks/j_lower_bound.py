@@ -250,10 +250,10 @@ chapter.require_solver_memory("sizes")
 #
 # **What is not proved here** is the other half of the law: that the network of least norm *attains* this
 # rate. {doc}`Appendix L <l_upper_bound>` proves that for some targets with positive weights, the constant
-# among them. {doc}`Chapter 9 <09_who_wins>` measures it on others, and finds some on which it falls well
-# short. Nor does the theorem cover other activations, a network of least norm with more than $n$ atoms, or
-# biases in either layer. A bias is a constant that is added to a neuron's input or to the output. One at the
-# output would fit the constant target exactly.
+# among them. {doc}`Chapter 9 <09_who_wins>` measures it on others, and {doc}`appendix M <m_breaking_the_law>`
+# finds some on which it falls well short. Nor does the theorem cover other activations, a network of least
+# norm with more than $n$ atoms, or biases in either layer. A bias is a constant that is added to a neuron's
+# input or to the output. One at the output would fit the constant target exactly.
 #
 # **Where it comes from.** The same question has been studied in convex geometry. Since
 # $\sigma(u) = \lvert u\rvert/2 + u/2$, a network is a linear function plus its *even part*,

@@ -79,7 +79,7 @@ chapter.require_memory(8 * max(spike_dims) ** 2, "spike_dims")
 # In the spiked model, the target depends on $d_s$ of the $d$ directions of the input, called the *signal*.
 # The signal-to-noise ratio, or snr, is the inputs' variance along those, over that along the others. Both
 # theorems count in powers of the *effective dimension*, $d_{\rm eff} = \max\{d_s, d/{\rm snr}\}$. Let $\ell$
-# be a whole number, and let $d$ tend to infinity.
+# be a whole number, and let $d$ tend to infinity, with $d_s = d^\eta$ and ${\rm snr} = d^\kappa$.
 #
 # - **Theorem 1.** Take $N$ fixed random neurons, and fit their output weights to unlimited data. If $N$ lies
 #   between $d_{\rm eff}^\ell$ and $d_{\rm eff}^{\ell+1}$, the error is that of the best polynomial of degree

@@ -1,18 +1,24 @@
 # %% [markdown]
 # # L. An upper bound
 #
-# Fit $n$ exact labels with the network of least norm, which is the one with the least total weight. How fast
-# does its test error fall with $n$? On a smooth target on the sphere in $d$ dimensions, {cite:t}`petrini2022`
-# predict the rate $n^{-(d+2)/(d-1)}$, which is their Eq. 3.4b. Their argument is heuristic.
-# {doc}`Appendix J <j_lower_bound>` proves that the error can fall no faster, if the network is *sparse*, with
-# at most $n$ distinct neurons. Some network of least norm always is.
+# Can it be *proved* that learning features hurts? Take $n$ random points on the sphere in $d$ dimensions,
+# with exact labels. Fit them with one hidden layer of ReLU neurons without biases. The feature regime is the
+# network of least norm, or total weight, which is {doc}`where weight decay leads <00_primer>`. Some such
+# network is always *sparse*, with at most $n$ distinct neurons. This appendix is the book's own.
 #
-# This appendix is the book's own, and proves the other half. **If the target is a spread-out mixture of
-# neurons with positive weights, the error falls at least that fast, up to a power of $\log n$.** The constant
-# is such a target, and on it the NTK's error provably falls faster than a sparse network's, in every
-# $d \ge 3$. So in that one case the paper's title is a theorem: learning sparse features does harm. The same
-# method gives the rate of {doc}`the book's law <09_who_wins>`, again up to a logarithm, for positive neurons
-# on a smaller sphere, if that has a dimension of three or more.
+# **On a constant target, for every $d \ge 3$ and large $n$, that sparse network almost always has a larger
+# error than its kernel machine, the NTK.** The proof has three parts.
+#
+# 1. **The network's error falls no faster than $n^{-(d+2)/(d-1)}$.** A constant needs neurons everywhere, and
+#    $n$ of them leave kinks. {doc}`Appendix J <j_lower_bound>` proves that.
+# 2. **The NTK's error falls faster.** It spreads its weight over infinitely many neurons. That is Theorem
+#    L.2.
+# 3. **The network does reach its rate, up to a power of $\log n$.** That is Theorem L.1, and the main work
+#    here. It holds for any target that is a spread-out mixture of neurons with positive weights. So it proves
+#    Eq. 3.4b for those, which {cite:t}`petrini2022` derive by a heuristic argument.
+#
+# The same method gives the rate of {doc}`the book's law <09_who_wins>`, again up to a logarithm, for positive
+# neurons on a smaller sphere, if that has a dimension of three or more.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -43,7 +49,8 @@ chapter = page.Chapter(
 # %% [markdown]
 # ## The idea
 #
-# The proof rests on three ideas.
+# Why should the network of least norm do as well as any network of $n$ neurons can? The proof rests on three
+# ideas.
 #
 # 1. **Least norm leaves almost no negative weight.** The network may not use more weight than the target
 #    does. A negative neuron uses some up, and also lowers the mean output. So a network with much negative
@@ -87,14 +94,15 @@ neurons = plots.panel("a neuron's direction (radians)", "its weight", "The neuro
 misses = plots.panel("input (radians)", "output minus target", "The error")
 angles = np.linspace(-np.pi, np.pi, 600)
 for network, label, colour in (
-    (bunched, "bunched", plots.COLOURS["other"]),
+    (bunched, "bunched", plots.COLOURS["faint"]),
     (spread, "least norm", plots.COLOURS["feature"]),
 ):
     places = np.arctan2(*network.directions.T[::-1]) % np.pi
     weights = pd.Series(network.weights).groupby(places.round(6)).sum()
     neurons.plot(weights, "o", color=colour, label=label)
     neurons.vlines(weights.index, 0, weights, color=colour, lw=1, gid="decoration")
-    misses.plot(angles, network(lf.ring(angles)) - 1, color=colour, label=label)
+    errors = network(lf.ring(angles)) - 1
+    misses.plot(angles, errors, color=colour, label=label, gid="data")
 misses.plot(data, 0 * data, "k.", label="training points")
 for axes in (neurons, misses):
     low, high = axes.get_ylim()
@@ -104,7 +112,7 @@ chapter.figure(
     "idea",
     [neurons, misses],
     alt="The neurons of a network that fits a constant on the ring, and its small error; the same weight gathered in bunches, and its large error.",
-    caption="**Weight that bunches is seen by the data.** The inputs lie on a circle, and the target is the constant 1. The network of least total weight that fits the training points (blue) has many small positive weights, and a small error. Opposite directions are drawn at one place. Gather the same weight into a few bunches (green), and the error has broad waves, which cannot pass through all the training points.",
+    caption="**Weight that bunches is seen by the data.** The inputs lie on a circle, and the target is the constant 1. The network of least total weight that fits the training points (blue) has many small positive weights, and a small error. Opposite directions are drawn at one place. Gather the same weight into a few bunches (grey), and the error has broad waves, which cannot pass through all the training points.",
     main=[1, 2],
 )
 

@@ -95,8 +95,7 @@ first = expect(race, name="constant", n=sizes[-2])
 # Each error should fall as a power, $n^{-\beta}$. Predict both exponents with
 # `lf.predicted_exponent("feature", 3)` and `lf.predicted_exponent("ntk", 3)`. The function below averages
 # five races at each size, and fits a straight line on logarithmic axes. Try
-# `exponents("constant", sizes, seed=...)`, and compare with your neighbour's result. Why do they differ so
-# much?
+# `exponents("constant", sizes, seed=...)`, and compare with your neighbour's result.
 
 
 # %%
@@ -114,6 +113,11 @@ def exponents(name: str, sizes: list, seed: int) -> dict:
 
 on_constant = expect(exponents, name="constant", sizes=sizes)
 
+# %% [markdown] tags=["edition"]
+# Expect both exponents to come out above their predictions, the kernel's by far more. The predictions are
+# limits of large $n$, and the curves are steeper at these small sizes. {doc}`Chapter 4 <04_learning_curves>`
+# goes to larger ones. The order of the two regimes is already the predicted one.
+
 # %% [markdown]
 # ### Step 3. Reverse the winner (25 minutes)
 #
@@ -123,6 +127,10 @@ on_constant = expect(exponents, name="constant", sizes=sizes)
 # %%
 on_cone = expect(exponents, name="cone", sizes=sizes)
 clean = expect(race, name="cone", n=sizes[-1])
+
+# %% [markdown] tags=["edition"]
+# The network now has the larger exponent, and by far the lower error. The kernel's exponent is again above
+# its prediction for most seeds.
 
 # %% tags=["hide-input"]
 panels = []
@@ -151,11 +159,15 @@ chapter.figure(
 # ### Step 4. Reverse it again (25 minutes)
 #
 # Add noise to the cone's training labels, as in `race("cone", 128, seed=..., noise=0.1)`. Both regimes still
-# fit every label exactly. Which suffers more? Then lower the noise until the two errors are equal, and
-# compare with Eq. 14.3.
+# fit every label exactly. Which suffers more? Then lower the noise until the two errors are equal. Eq. 14.3
+# says where to expect that, from the errors that you have measured.
 
 # %%
 noisy = expect(race, name="cone", n=sizes[-1], noise=0.1)
+
+# %% [markdown] tags=["edition"]
+# The kernel wins again. Its error is about half of the noise's variance, and the network's is above that
+# variance.
 
 # %% [markdown]
 # ## Lab 2: the collapse, in a model of your own
@@ -238,6 +250,10 @@ def contest(
 
 two = expect(contest, classes=2, **task)
 
+# %% [markdown] tags=["edition"]
+# The ranks differ many times over on any usual seed. The errors do not: flattening usually gains a little,
+# but the usual range includes a loss. So it takes many seeds to show the gain.
+
 # %% [markdown]
 # ### Step 3. Try ten classes (10 minutes)
 #
@@ -246,6 +262,10 @@ two = expect(contest, classes=2, **task)
 
 # %% tags=["chaotic"]
 ten = expect(contest, classes=10, **task)
+
+# %% [markdown] tags=["edition"]
+# The plain network's change has several times as many directions as before, though still far fewer than the
+# layer has neurons. The flat network is now usually behind the kernel.
 
 # %% [markdown]
 # ### Step 4. Make the model your own (30 minutes)
@@ -258,6 +278,18 @@ ten = expect(contest, classes=10, **task)
 # with its interval, which is `lf.mean_estimate(two["plain − flat error (points)"])`. Nobody has measured your
 # model before, so the tables above are only a guide. The map of {doc}`chapter 15 <15_ordinary_networks>`
 # shows what we found with three hidden layers, and with other starts.
+
+# %% [markdown]
+# ## Problem
+#
+# A square layer of width $H$ starts as the identity matrix. Training adds $a\,vv^\top$ to it, for one unit
+# vector $v$. Find the effective rank of the weights and of their change. For $H = 128$, how large must $a$ be
+# before the weights' rank falls by half?
+
+# %% [markdown] tags=["hide-cell"]
+# The change has the rank 1 for any $a$. The weights have one singular value of $1 + a$, and 127 of 1. With
+# $u = (1 + a)^2$, their rank is $(127 + u)^2/(127 + u^2)$. That is 64 at $u \approx 13.5$, or
+# $a \approx 2.7$. So the weights hide the change until it is far stronger than any direction of the start.
 
 # %% tags=["remove-cell"]
 chapter.verdicts()

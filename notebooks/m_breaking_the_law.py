@@ -7,9 +7,9 @@
 # builds twelve more that are meant to break it.
 
 # %% [markdown] tags=["edition"]
-# **The law survives a curved set of neurons, and fails in three ways.** It can fail where neurons of opposite
-# sign meet. It fails on the one set that we tried with $0 < s < 1$. And it fails if another set of neurons
-# makes the target with less weight.
+# **The law survives a curved set of neurons, and fails in two ways.** It can fail where neurons of opposite
+# sign meet. It fails on the one set that we tried with $0 < s < 1$. It also misleads if it is applied to one
+# set of neurons when another makes the target with less weight.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -60,8 +60,8 @@ chapter.require_memory((max(sizes) * lazy_factor) ** 2, "sizes", "lazy_factor")
 # - **A density that diverges.** On *poles* ($d = 3$) the density grows without bound near two opposite
 #   points, as the angle from them to the power $-3/2$. The neurons still fill the sphere, so $s = 2$ and
 #   Eq. 9.1 gives 2.5. But the two peaks give the measure the same power in every high degree $k$, just as a
-#   curve of neurons would. So the NTK's exponent should fall from its ceiling of 3 to the value for a curve,
-#   which is 2. Features would then win although $s = d - 1$.
+#   curve of neurons would. So the NTK's exponent should fall from its *ceiling*, the largest possible value
+#   $2d/(d-1) = 3$, to the value for a curve, which is 2. Features would then win although $s = d - 1$.
 # - **A dimension that is not whole.** For *cantor*, take an arc of the ring, remove its middle third, and do
 #   the same to each remaining piece, again and again. What is left is a Cantor set, of dimension
 #   $s = \log 2/\log 3 = 0.63$, for which Eq. 9.1 gives 5.75. But that rate needs cells of size $n^{-1/s}$,

@@ -8,9 +8,10 @@
 # theirs.
 
 # %% [markdown] tags=["edition"]
-# **The two papers need not conflict.** With a bias and a high dimension, the square of one coordinate needs
-# only a curve of neurons, and the network that learns features wins on it. Stretching the inputs along the
-# directions that matter helps the kernel on average. At our sizes, features win early only if $s$ is small.
+# **The two papers need not conflict.** With a bias and a few dozen dimensions, the square of one coordinate
+# needs only a curve of neurons. The network that learns features already wins on it in six. Stretching the
+# inputs along the directions that matter helps the kernel on average. At our sizes, features win early only
+# if $s$ is small.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -310,7 +311,11 @@ chapter.figure(
     "who-wins",
     [
         plots.winner_map(
-            lead(table, ["m", x]).unstack(), label, "$m = s + 1$", title
+            lead(table, ["m", x]).unstack(),
+            label,
+            "$m = s + 1$",
+            title,
+            value="lead (decades)",
         )
         for table, x, label, title in maps
     ],

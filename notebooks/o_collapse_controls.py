@@ -61,7 +61,8 @@ chapter.require_memory(
 #
 # The tasks and the networks are those of chapter 13, and so is the code of the next cell. A learner's **gap**
 # is its test error minus the NTK's, in percentage points. A *rank* is the effective rank of Eq. 13.2. Some
-# images are set aside for *validation*, and the *dial* is the amount of flattening.
+# images are set aside for *validation*, and the *dial* is the amount of flattening. The *main size* is the
+# parameter `size`.
 #
 # We wrote three predictions after small trial runs on other random seeds, and before the runs that this page
 # reports.
@@ -138,8 +139,9 @@ data
 # ## Few neurons, or few directions?
 #
 # The plain network has few distinct neurons *and* few directions, and the dial may raise both. So the dial
-# alone cannot say whether sparsity or collapse does the harm. To tell them apart, we need learners that have
-# only one of the two. We build three kinds, and compare them in one table at the end of this section.
+# alone cannot say whether *sparsity* (few neurons) or *collapse* (few directions) does the harm. To tell them
+# apart, we need learners that have only one of the two. We build three kinds, and compare them in one table
+# at the end of this section.
 #
 # **Few directions, and no sparsity.** Take the matrix $C$ of Eq. 13.1 from a trained network, and replace
 # each input $x$ by $C^{1/2}x$. This stretches the directions that the network listens to, and shrinks the
@@ -381,7 +383,7 @@ chapter.claims(
 # - **Sparsity hurts too, against our prediction.** Among frozen neurons, the sparse fit loses to the dense
 #   one. On MNIST it loses by about as much as the plain network's whole gap, and on Fashion-MNIST by more
 #   than that set's gap. On CIFAR-10 the test is undecided. Yet the sparse fit's rank is far above the plain
-#   network's. So sparsity, which the paper blames, can do harm on images with no collapse at all.
+#   network's. So sparsity, which {cite:t}`petrini2022` blame, can do harm on images with no collapse at all.
 # - **Neither few neurons nor few directions are a barrier in themselves.** Ten neurons copy the plain network
 #   with no loss to speak of. Ten others come close to the NTK's error. On two of the sets, the test shows
 #   that they miss it by less than half of the plain network's gap.
@@ -396,8 +398,9 @@ chapter.claims(
 # The dial might work for a reason that has nothing to do with collapse. If so, some more ordinary change
 # should do as well. We try five such rivals.
 #
-# - **Width.** By default our networks are narrow, whereas the paper's have 1,000 neurons. Perhaps only a
-#   narrow network needs the help. So we train the plain and the flat network again with more neurons.
+# - **Width.** By default our networks are narrow, whereas those of {cite:t}`petrini2022` have 1,000 neurons.
+#   Perhaps only a narrow network needs the help. So we train the plain and the flat network again with more
+#   neurons.
 # - **Averaging.** A flat network might be just several plain ones in one. So we average the outputs of plain
 #   networks with different initial weights.
 # - **Whitening.** Images vary far more along some directions than along others, and Eq. 13.3 might only be
@@ -591,7 +594,7 @@ chapter.table(
 # %% [markdown] tags=["edition"]
 # Four of the five rivals fail to explain the dial.
 #
-# - At the paper's width, the plain and the flat network each have much the same gap as when narrow, and the
+# - At the larger width, the plain and the flat network each have much the same gap as when narrow, and the
 #   plain network's rank hardly changes.
 # - An average of plain networks gains next to nothing over a single one.
 # - Whitening leaves the plain network behind the NTK.
