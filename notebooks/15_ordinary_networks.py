@@ -335,6 +335,9 @@ def gap(classes: int, way: str, flatten: float = 1) -> pd.Series:
 
 everything = pd.concat([networks, convolutions], ignore_index=True)
 
+# %% tags=["remove-cell"]
+print(kernels.groupby(["classes", "depth"]).test.mean().round(1))  # for nbval
+
 # %% tags=["hide-input"]
 LABELS = {
     "tiny": "tiny\nstart",

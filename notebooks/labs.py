@@ -67,7 +67,7 @@ def expect(step: Callable, **settings: object) -> pd.DataFrame:
 # how many distinct neurons, or atoms, will the network keep? Try `race("constant", 64, seed=...)`.
 
 
-# %%
+# %% tags=["nbval-ignore-output"]
 def target(name: str, x: np.ndarray) -> np.ndarray:
     return np.hypot(x[:, 0], x[:, 1]) if name == "cone" else np.ones(len(x))
 
@@ -124,7 +124,7 @@ on_constant = expect(exponents, name="constant", sizes=sizes)
 # The *cone*, $\sqrt{x_1^2 + x_2^2}$, needs neurons on one circle only, so it has $s = 1$. Predict both
 # exponents from Eq. 9.1 and Eq. 9.2. Then run the last two steps with `"cone"` in place of `"constant"`.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 on_cone = expect(exponents, name="cone", sizes=sizes)
 clean = expect(race, name="cone", n=sizes[-1])
 
@@ -162,7 +162,7 @@ chapter.figure(
 # fit every label exactly. Which suffers more? Then lower the noise until the two errors are equal. Eq. 14.3
 # says where to expect that, from the errors that you have measured.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 noisy = expect(race, name="cone", n=sizes[-1], noise=0.1)
 
 # %% [markdown] tags=["edition"]

@@ -27,7 +27,7 @@ first_seed = 0  # the first of the seeds
 
 # %% tags=["hide-input"]
 from lazyfeat.publishing import page
-from lazyfeat.publishing.page import Claim, Integer, Seeds, plots
+from lazyfeat.publishing.page import Claim, Integer, Seeds, image_plots, plots
 
 IMAGE_SETS = ("mnist", "fashion", "cifar10")
 chapter = page.Chapter(
@@ -134,6 +134,10 @@ for name in kernels:
     both = pd.concat([plain[name].assign(flatten=0), flat[name].assign(flatten=1)])
     dial[name] = both.merge(kernels[name])
 data
+
+# %% tags=["remove-cell"]
+# The kernel is not chaotic, so nbval can compare it on any processor.
+image_plots.print_means(kernels, "ntk")
 
 # %% [markdown]
 # ## Few neurons, or few directions?

@@ -123,7 +123,8 @@ def test_nbval_sees_every_verdict(name):
     last = read_reference(name).cells[-1]
     # In these, a test point that changes sides can change a smoke run's verdict. Only
     # `make verify` compares them.
-    ignored = ["nbval-ignore-output"] if name in ("13_collapse", "15_ordinary_networks") else []
+    chaotic = ("13_collapse", "15_ordinary_networks", "o_collapse_controls")
+    ignored = ["nbval-ignore-output"] if name in chaotic else []
     assert (last.source, last.metadata.tags) == ("chapter.verdicts()", ["remove-cell", *ignored])
     published = read(BOOK / f"{name}.ipynb")
     printed = "".join(output.text for output in sources.code_cells(published)[-1].outputs)

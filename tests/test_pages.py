@@ -311,7 +311,7 @@ def test_pdf(site, browser):
     whole = "\n".join(texts)
     assert "Predicted" in whole  # claims are unfolded
     assert "\\tag" not in whole and "Show the code" not in whole
-    assert "·\n" not in whole and "PDF · CSV" not in whole
+    assert not re.search(r"\. ·|PDF · CSV", whole.partition("Contents")[2])
     pictures = [len(page.images) for page in reader.pages[contents:]]
     stills = next(i for i, text in enumerate(texts[contents:]) if "The same picture, as" in text)
     assert pictures[stills] >= 6  # three frames of two panels, on the page of their caption

@@ -36,9 +36,14 @@ def as_page(notebook: Any, name: str, folder: Path, results: Results | None = No
     page = with_myst(notebook)
     _rewrite_outputs(page)
     shown = list(figures(page))
-    opening = [_main_figure(shown)] if shown else []
+    marked = [f for f in shown if any(left_in(panel).get("main") for panel in f.panels)]
+    main = (marked or shown)[:1]
+    for figure in main:
+        _explain_regimes(figure)
     for figure in shown:
         _link_files(figure, name, folder)
+    opening = [_as_opening(figure) for figure in main]
+    for figure in shown:
         _add_anchor(page, figure)
     _fold_apparatus(page)
     start = _end_of_opening(page)
@@ -139,10 +144,14 @@ def _add_anchor(page: Any, figure: Figure) -> None:
                 return
 
 
-def _main_figure(shown: list[Figure]) -> Any:
-    """The panels marked as main, or else the start of the first figure."""
-    marked = [f for f in shown if any(left_in(panel).get("main") for panel in f.panels)]
-    figure = (marked or shown)[0]
+def _explain_regimes(figure: Figure) -> None:
+    """A figure that opens its chapter has to be understood with nothing read before it."""
+    if LABELS["ntk"] in left_in(figure.caption).get("csv", ""):
+        figure.caption.data[_MARKDOWN] = _caption_with(figure, _KEY_TO_REGIMES)
+
+
+def _as_opening(figure: Figure) -> Any:
+    """Its panels that are marked as main, or else its first ones."""
     count = len(figure.panels)
     chosen = [i for i in range(count) if left_in(figure.panels[i]).get("main")]
     chosen = chosen or list(range(min(count, _PANELS_IN_A_ROW)))
@@ -152,11 +161,9 @@ def _main_figure(shown: list[Figure]) -> Any:
         numbers = " and ".join(str(index + 1) for index in chosen)
         noun = "Panels" if len(chosen) > 1 else "Panel"
         ending = f"{noun} {numbers} of {count}: {link}see them all</a>"
-    if LABELS["ntk"] in left_in(figure.caption).get("csv", ""):
-        ending = f"{_KEY_TO_REGIMES} {ending}"
     outputs = [
         *(figure.panels[index] for index in chosen),
-        _markdown(_caption_with(figure, ending)),
+        _markdown(_caption_with(figure, f'<span class="downloads">·</span> {ending}')),
     ]
     tags = ["remove-input", "main-figure"]
     return new_code_cell(

@@ -27,7 +27,6 @@ _NOT_ON_PAPER = (
     ".toctree-wrapper",
     ".slider .control",
     ".colophon > :first-child",
-    ".tag_main-figure",
     ".caption .downloads",
     ".tag_hide-input:not(.tag_parameters) > details",
 )

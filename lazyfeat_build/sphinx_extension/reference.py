@@ -72,7 +72,7 @@ def _own_signature(app: Any, what: str, name: str, obj: Any, *_: Any) -> tuple[s
     """A class that derives from the stand-in for torch would show the stand-in's arguments."""
     if what != "class" or not hasattr(obj, "__sphinx_mock__"):
         return None
-    _, *arguments = inspect.signature(obj.__init__).parameters.values()
+    arguments = list(inspect.signature(obj.__init__).parameters.values())[1:]
     return stringify_signature(inspect.Signature(arguments), show_annotation=False), None
 
 
