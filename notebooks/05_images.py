@@ -32,7 +32,7 @@ ensemble = 1  # networks averaged for each draw of the data
 n_probe = 500  # test images on which sensitivities are measured
 full_size = 128  # the n at which every set also gets a wide ensemble
 full_fashion_size = [512]  # more such n, for Fashion-MNIST alone
-full_ensemble = 10  # networks averaged in a wide ensemble
+full_ensemble = 3  # networks averaged in a wide ensemble
 full_seeds = 4  # independent draws for the wide ensembles
 first_seed = 0  # the first of the seeds
 
@@ -59,7 +59,7 @@ chapter = Chapter(
     full_fashion_size=Integer(
         2, 50_000, many=True, smoke=[16], edition=[512, 1250]
     ),
-    full_ensemble=Integer(1, 1000, smoke=2, edition=5),
+    full_ensemble=Integer(1, 1000, smoke=2, edition=5, paper=10),
     full_seeds=Seeds(edition=8, paper=10),
 )
 largest = max(*sizes, full_size, *full_fashion_size)

@@ -251,28 +251,9 @@ for name in kernels:
     table = pd.concat(networks[p][name].assign(flatten=p) for p in sorted(networks))
     dial[name] = table.merge(kernels[name]).eval("gap = test - ntk")
 
-# %% tags=["hide-input"]
-SHADES = dict(zip(SETTINGS, plots.shades(3), strict=True))
-GAP = "error minus the NTK's (points)"
-panels = []
-for name in datasets:
-    axes = data.panel(name, image_plots.SIZE_LABEL, GAP, scale="x")
-    panels.append(axes)
-    if name not in dial:
-        continue
-    axes.axhline(0, color=plots.COLOURS["ntk"], lw=1, label="_NTK")
-    for p, colour in SHADES.items():
-        table = dial[name].query("flatten == @p")
-        plots.band(axes, table, "n", "gap", color=colour, label=f"$p = {p:g}$")
-    low, high = axes.get_ylim()
-    axes.set_ylim(top=high + 0.15 * (high - low))
-    axes.legend(loc="upper center", ncols=3, columnspacing=0.8)
-chapter.figure(
-    "sizes",
-    panels,
-    alt="The network's test error minus the NTK's, against the number of training images, for three settings of the dial.",
-    caption="**The gap at each size**, for the plain network ($p = 0$), the flat one ($p = 1$) and one between. Below the orange line the network beats the NTK. For each set and size, the table gives the NTK's error, and each network's gap with its 95% interval and its effective rank.",
-)
+# %% [markdown]
+# For each set and size, the table gives the NTK's error. It then gives the gap of the plain and of the flat
+# network, each with its 95% interval and its rank.
 
 
 # %% tags=["hide-input", "chaotic"]
@@ -401,10 +382,10 @@ chapter.claims(
 # %% [markdown]
 # ## The price
 #
-# If flattening only helped, everyone would use it. But collapse should be just what is needed when few
-# directions matter. We test that on the {doc}`spiked model <07_spiked_covariates>` of {cite:t}`ghorbani2020`.
-# Here its inputs have 64 dimensions, and its target depends on only 4 directions. The inputs vary no more
-# along those than along the rest, so a learner must find them from the labels.
+# Collapse should be just what is needed when few directions matter. We test that on the
+# {doc}`spiked model <07_spiked_covariates>` of {cite:t}`ghorbani2020`. Here its inputs have 64 dimensions,
+# and its target depends on only 4 directions. The inputs vary no more along those than along the rest, so a
+# learner must find them from the labels.
 #
 # We make two tasks of classification from it, in which the class is the sign of the target. The *mixed*
 # target is that chapter's, a sum of polynomials of degrees 1 to 3. The *quadratic* target has only the part
@@ -450,6 +431,7 @@ for name, n in TOY_SIZES.items():
 
 
 # %% tags=["hide-input"]
+GAP = "error minus the NTK's (points)"
 TOY_TITLES = {
     "mixed": "spiked, mixed",
     "quadratic": "spiked, quadratic",
@@ -591,10 +573,9 @@ chapter.frames("neurons", {f"p = {p:g}": [neuron_sheet(p)] for p in pictures}, a
 # the data decide. The rule is to **train with `flatten` at 0, 0.5 and 1, and keep the network with the lowest
 # validation error**. A tie goes to the flatter one.
 #
-# We would like this rule never to be much worse than the better of the plain network and the NTK. Its
-# **regret** is its mean test error minus that of the better of those two, so a negative regret means that it
-# beats both. We allow a regret of half a percentage point. For each task, the table counts the draws on which
-# the rule keeps each setting, and gives the regret.
+# The rule's **regret** is its mean test error minus that of the better of the plain network and the NTK, so a
+# negative regret means that it beats both. We allow a regret of half a percentage point. For each task, the
+# table counts the draws on which the rule keeps each setting, and gives the regret.
 
 
 # %%
