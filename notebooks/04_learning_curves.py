@@ -292,7 +292,7 @@ chapter.claims(
 )
 
 # %% tags=["hide-input"]
-chapter.say(f"The NTK's other exponents are fitted up to $n = {max(further)}$.")
+chapter.say(f"Beyond the ring, the NTK is followed up to $n = {max(further)}$.")
 d = max(dims)
 last = runs[d].groupby("n").mean().loc[max(sizes)]
 text = f"In d = {d}, with {max(sizes):,} points, the error of the feature regime is {number(last.feature / last.ntk, 2)} times that of the NTK."

@@ -329,7 +329,7 @@ chapter.claims(
 # network does not matter, the stars should lie near the blue curve.
 
 # %% [markdown] tags=["edition"]
-# Every value is above 1, so neither regime has learnt to ignore deformations. **Without rescaling, the order
+# Every $R_f$ is above 1, so neither regime has learnt to ignore deformations. **Without rescaling, the order
 # reverses at large $n$ on two of the sets.** With up to 128 training images, the feature regime is the more
 # sensitive on all three. On MNIST the ratio then sinks towards 1. On the other two sets it falls below 1, so
 # that the *lazy* predictor is the more sensitive. That has happened by 1,250 images on Fashion-MNIST, and by

@@ -458,8 +458,9 @@ chapter.claims(
 # {doc}`Appendix N <n_biases_and_maps>` asks **how both papers can be right**. {cite:t}`ghorbani2020` find the
 # network ahead on targets such as $x_1^2$, where we have just seen it lose. But their dimension is large, and
 # their neurons are like ours with a bias. With a bias and a few dozen dimensions, the cheapest way to make
-# $x_1^2$ is a curve of neurons, which has $s = 1$. Features already win on it in six dimensions and in
-# twelve, before the curve is the cheapest. That appendix also maps who wins at a given $n$.
+# $x_1^2$ is a curve of neurons, which has $s = 1$. At the one size that we tried, features already win on it
+# in six dimensions and in twelve, before the curve is the cheapest. That appendix also maps who wins at a
+# given $n$.
 
 # %% [markdown]
 # ## The law in the literature

@@ -66,7 +66,7 @@ chapter.require_memory(
 # %% [markdown]
 # ## Counting directions
 #
-# A neuron has one incoming weight for each pixel, so we can draw it as an image. Here are twelve neurons of
+# A neuron has one incoming weight for each pixel, so we can draw it as an image. We draw twelve neurons of
 # one network, at several settings $p$ of the dial. Compare how much they resemble each other at $p = 0$ and
 # at $p = 1$.
 #
@@ -374,10 +374,10 @@ chapter.claims(
 
 # %% [markdown] tags=["edition"]
 # **Roughness does not follow the error.** Without rescaling, the flat network is *more* sensitive than the
-# plain one on all three sets, although it makes fewer errors. With rescaling it is a little less sensitive on
-# small training sets, but on average over the sizes only on MNIST. And in the figure, the flat network is
-# more sensitive than the NTK by both measures, and yet beats it. The paper claims the correlation only for
-# its own two regimes, and our result does not touch that claim.
+# plain one on all three sets, although it makes fewer errors. With rescaling it is clearly less sensitive
+# only on MNIST, on average over the sizes. And in the figure, the flat network is more sensitive than the NTK
+# by both measures, and yet beats it. The paper claims the correlation only for its own two regimes, and our
+# result does not touch that claim.
 
 # %% [markdown]
 # ## The price
@@ -396,7 +396,8 @@ chapter.claims(
 # the last three. A network with no biases needs every direction to make that comparison, so there is nothing
 # to collapse onto.
 #
-# If collapse hurts on one and helps on the other, the curves should slope opposite ways.
+# The figure sets these tasks beside the images. If collapse hurts on images and helps on the spiked model,
+# their curves should slope opposite ways.
 
 
 # %%
@@ -638,14 +639,14 @@ chapter.claims(
 
 # %% [markdown] tags=["edition"]
 # - **The few directions are enough to do harm.** A kernel that sees only the plain network's directions has
-#   that network's gap. About half remains if they were learnt on other images, which on Fashion-MNIST cannot
+#   that network's gap. If they were learnt on other images, about half remains. On Fashion-MNIST that cannot
 #   be told from zero.
-# - **But sparsity does harm too**, with no collapse at all. On two sets it costs more than the half of the
-#   gap that we predicted.
+# - **But sparsity does harm too**, with no collapse at all. On two sets it costs over half of the gap,
+#   against our prediction.
 # - **Ten neurons can come close to the NTK**, if they have biases and copy its outputs on thousands of
 #   images. So it may be the choice of directions that goes wrong.
 # - **More neurons, averaging several networks, evening out the inputs and the Adam optimiser** all do less
-#   than the dial.
+#   for the network than the dial.
 # - **A well-tuned kernel is about as good as the flat network.** So we have not shown that learning features
 #   beats kernels in general on these images.
 

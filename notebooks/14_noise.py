@@ -240,8 +240,8 @@ chapter.claims(
 # %% [markdown]
 # ### Where the winner changes
 #
-# Now put the target back. We take the cone with $s = 1$, on which chapter 9 found that features win by far
-# without noise. Write $\epsilon_0(n)$ for a regime's error with exact labels.
+# Now put the target back. We take the cone with $s = 1$, on which {doc}`Appendix N <n_biases_and_maps>` finds
+# that features win by far without noise. Write $\epsilon_0(n)$ for a regime's error with exact labels.
 #
 # The NTK's prediction is linear in the labels, so it is its fit to the clean target plus its fit to the
 # noise. The noise has mean zero and is independent of the rest, so on average the two squared errors simply
@@ -433,8 +433,8 @@ chapter.claims(
 # goes on improving.
 #
 # In the second map no cell is orange. With a tuned penalty the network keeps a lead at every noise that we
-# tried. At the largest size its error is lower than the kernel's by a factor of {measured}`noise-tuned-wins`
-# at $\sigma = 0.1$, and by orders of magnitude when the noise is faint.
+# tried. At the largest size its error is typically lower than the kernel's by a factor of
+# {measured}`noise-tuned-wins` at $\sigma = 0.1$, and by orders of magnitude when the noise is faint.
 
 # %% [markdown]
 # ## The law, with noise

@@ -238,9 +238,8 @@ def dense(inputs: int, classes: int, depth: int, width: int) -> nn.Module:
 def convolutional(inputs: int, classes: int, depth: int, width: int) -> nn.Module:
     shape = (1, 28, 28) if inputs == 784 else (3, 32, 32)
     layers, channels = [nn.Unflatten(1, shape)], shape[0]
-    for below in range(
-        depth, 0, -1
-    ):  # each halves the side, and doubles the channels
+    # Each layer halves the side, and doubles the channels.
+    for below in range(depth, 0, -1):
         layers += [nn.Conv2d(channels, width // 2**below, 3, 2, 1), nn.ReLU()]
         channels = width // 2**below
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(16 * channels, classes))
@@ -385,7 +384,7 @@ chapter.figure(
     "reach",
     gap_panels + rank_panels,
     alt="The test error of plain and flat networks less the NTK's, and their effective ranks, for several ways to train, with two classes and with ten.",
-    caption=f"**Where flattening helps.** Fully connected networks learn from {size} images, with plain steps (blue) or flattened ones (green). Below the orange line they make fewer errors than their kernel machine, in percentage points. The start is the size of the first weights, up to PyTorch's default. The last two columns also subtract the untrained network's output, or change the loss. Markers are means over the image sets and two depths, with 95% intervals.",
+    caption=f"**Where flattening helps.** Fully connected networks learn from {size} images, with plain steps (blue) or flattened ones (green). Below the orange line they make fewer errors than their kernel machine, in percentage points. The start is the size of the first weights, up to PyTorch's default. *Centred* subtracts the untrained network's output, and *cross-entropy* replaces the squared loss. A rank counts a layer's directions. Markers are means over the image sets and two depths, with 95% intervals.",
     main=[1, 2],
 )
 
@@ -448,10 +447,10 @@ chapter.claims(
 )
 
 # %% [markdown] tags=["edition"]
-# **The change has a low rank.** From the default start the weights' rank is several times that of their
-# change, which alone shows how few directions were learnt. Its rank is higher with ten classes than with two,
-# and with the squared loss than with cross-entropy. In the mildest case the flat network's rank is
-# {measured}`ordinary-collapse` times the plain one's, so the first prediction is undecided there.
+# **The change has a low rank.** From the default start the weights have a far higher rank, and hide how few
+# directions were learnt. The change's rank is higher with ten classes than with two, and with the squared
+# loss than with cross-entropy. In the mildest case the flat network's rank is {measured}`ordinary-collapse`
+# times the plain one's, so the first prediction is undecided there.
 #
 # **Flattening mostly helps.** With two classes it lowers the error in every way that we trained, by
 # {measured}`ordinary-cure-2-cross-entropy` points in the most usual one. It helps the convolutional network
@@ -912,8 +911,8 @@ chapter.claims(
 #
 # That tiny weights gather on a few directions is known. {cite:t}`maennel2018` found it for one hidden layer,
 # and {cite:t}`boursier2025` give a general account of this *early alignment*. {cite:t}`frei2023` prove a
-# collapse to rank two, for nearly orthogonal inputs and leaky ReLUs. The first two assume a small start,
-# whereas our measure of the change finds few directions from the default start too.
+# collapse to rank two, for nearly orthogonal inputs and ReLU-like neurons. The first two assume a small
+# start, whereas our measure of the change finds few directions from the default start too.
 #
 # *Neural collapse* {cite:p}`papyan2020` is a different thing: late in training, the last hidden layer's
 # outputs on each class shrink to one point. Ours is a collapse of the weights.

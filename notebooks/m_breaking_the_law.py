@@ -40,14 +40,13 @@ chapter = page.Chapter(
     seeds=Seeds(smoke=1, edition=10, paper=10),
     n_test=Integer(smoke=300),
 )
-chapter.require_memory(
-    25 * (2 * max(sizes)) ** 2, "sizes"
-)  # the solver, at its largest
+# The solver, at its largest.
+chapter.require_memory(25 * (2 * max(sizes)) ** 2, "sizes")
 chapter.require_memory(300 * n_test, "n_test")
 chapter.require_memory((max(sizes) * lazy_factor) ** 2, "sizes", "lazy_factor")
 
 # %% [markdown]
-# ## Six complications
+# ## Five complications
 #
 # The argument for Eq. 9.1 made several assumptions. Each of our first six targets tries one complication. As
 # in chapter 9, a target is given by a *measure*, which says how much weight lies on the neurons of each
@@ -64,14 +63,13 @@ chapter.require_memory((max(sizes) * lazy_factor) ** 2, "sizes", "lazy_factor")
 #   $2d/(d-1) = 3$, to the value for a curve, which is 2. Features would then win although $s = d - 1$.
 # - **A dimension that is not whole.** For *cantor*, take an arc of the ring, remove its middle third, and do
 #   the same to each remaining piece, again and again. What is left is a Cantor set, of dimension
-#   $s = \log 2/\log 3 = 0.63$, for which Eq. 9.1 gives 5.75. But that rate needs cells of size $n^{-1/s}$,
-#   and $n$ points on the ring cannot place a kink more finely than to $1/n$. There are only $n^s$ cells of
-#   size $1/n$, each of weight $n^{-s}$. The argument for Eq. 9.1 with those cells gives the exponent $s + 3$,
-#   which is also the NTK's.
-# - **A bias.** On *biased* ($d = 3$), the neurons $\sigma(\pm x_1 - b)$, with $b$ spread evenly from 0 to 1,
-#   add up to $x_1^2$. They form a curve, so Eq. 9.1 would give 4. But it applies only if that curve has the
-#   least norm.
-
+#   $s = \log 2/\log 3 = 0.63$, for which Eq. 9.1 gives 5.75. But that rate needs the set cut into $n$ *cells*
+#   of size $n^{-1/s}$, with a neuron for each, and $n$ points on the ring cannot place a kink more finely
+#   than to $1/n$. There are only $n^s$ cells of size $1/n$, each of weight $n^{-s}$. The argument for Eq. 9.1
+#   with those cells gives the exponent $s + 3$, which is also the NTK's.
+# - **A bias.** This is a number that a neuron adds to its input. On *biased* ($d = 3$), the neurons
+#   $\sigma(\pm x_1 - b)$, with $b$ spread evenly from 0 to 1, add up to $x_1^2$. They form a curve, so
+#   Eq. 9.1 would give 4. But it applies only if that curve has the least norm.
 #
 # The next cell builds these targets, after the six of chapter 9.
 
@@ -316,9 +314,9 @@ chapter.claims(
 # %% [markdown]
 # ## Where the atoms lie
 #
-# The argument for Eq. 9.1 assumes that the atoms find the target's set of neurons. Nothing forces them onto
-# it at finite $n$. An atom that strays by a small angle costs extra norm only in proportion to the square of
-# that angle, which is very little.
+# The argument for Eq. 9.1 assumes that the network's distinct neurons, its *atoms*, find the target's set of
+# neurons. Nothing forces them onto it at finite $n$. An atom that strays by a small angle costs extra norm
+# only in proportion to the square of that angle, which is very little.
 #
 # So we look at where they are. The target *latitude*, in $d = 3$, has its neurons on the circle of latitude
 # $\theta_1 = 0.6$. The next cell fits it, and measures the atoms' mean angle from that circle, counting each

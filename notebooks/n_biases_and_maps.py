@@ -9,9 +9,9 @@
 
 # %% [markdown] tags=["edition"]
 # **The two papers need not conflict.** With a bias and a few dozen dimensions, the square of one coordinate
-# needs only a curve of neurons. The network that learns features already wins on it in six. Stretching the
-# inputs along the directions that matter helps the kernel on average. At our sizes, features win early only
-# if $s$ is small.
+# needs only a curve of neurons. At the one size that we tried, the network that learns features already wins
+# on it in six. Stretching the inputs along the directions that matter helps the kernel on average. At our
+# sizes, features win early only if $s$ is small.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -360,8 +360,8 @@ chapter.claims(
     Claim.own(
         "family-anisotropy",
         "Hiding the irrelevant directions cuts the feature regime's lead, on "
-        "average over $m > 1$ (decades lost from the least to the most "
-        "anisotropic input).",
+        "average over $m > 1$ (decades lost from the smallest ratio of "
+        "relevant to irrelevant variance to the largest).",
     ).above(0, lost, PAIRED),
 )
 

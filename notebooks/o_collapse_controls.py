@@ -152,9 +152,10 @@ image_plots.print_means(kernels, "ntk")
 # others. Then restore the usual length, and fit the NTK to these inputs. The result is a kernel machine with
 # infinitely many neurons, which sees the directions that the network sees.
 #
-# The code needs no matrix root. It replaces $x$ by the vector with entries $\sqrt{m_j}\,\theta_j\cdot x$. Two
-# such vectors, for $x$ and $x'$, have the inner product $x^\top C x'$, just as $C^{1/2}x$ and $C^{1/2}x'$ do.
-# And the NTK depends on inner products alone.
+# The code needs no matrix root. It replaces $x$ by the vector with entries $\sqrt{m_j}\,\theta_j\cdot x$,
+# where neuron $j$ has the mass $m_j$ and the direction $\theta_j$. Two such vectors, for $x$ and $x'$, have
+# the inner product $x^\top C x'$, just as $C^{1/2}x$ and $C^{1/2}x'$ do. And the NTK depends on inner
+# products alone.
 #
 # There is a trap. If $C$ was learnt from the same labels that the kernel then fits, the kernel can simply
 # copy the network, with all its overfitting. So we also learn $C$ on $n$ *other* images, once with a plain
@@ -288,8 +289,8 @@ copies = data.sweep(
 # %% [markdown]
 # The table gives the gap of each learner at the main size, with its 95% interval and its rank $r$. In the
 # three rows for a kernel on stretched inputs, the rank is that of the network that supplied the directions.
-# This table can have fewer draws than the dial had. Its first two rows use only those draws, and so may
-# differ a little from those of chapter 13.
+# This table can have fewer draws than chapter 13 has. Its first two rows use only those draws, and so may
+# differ a little from that chapter's.
 #
 # Three claims follow on each set, one for each kind of learner. The kernel with the plain directions from
 # other images should lose to the NTK. Sparsity should cost less than half of the plain network's gap. And the
@@ -578,9 +579,9 @@ chapter.claims(
 )
 
 # %% [markdown]
-# Kernels are cheap to fit, so we also tuned them at every size in `sizes`, and on all the draws that the dial
-# had. The next table gives the flat network's error minus the tuned kernel's, in percentage points. A
-# negative number is a lead for the network.
+# Kernels are cheap to fit, so we also tuned them at every size in `sizes`, and on all the draws of chapter
+# 13. The next table gives the flat network's error minus the tuned kernel's, in percentage points. A negative
+# number is a lead for the network.
 
 # %% tags=["hide-input", "chaotic"]
 chapter.table(
@@ -614,7 +615,7 @@ chapter.table(
 # %% [markdown]
 # ## All the controls together
 #
-# The figure gathers the gaps of the two large tables, with each rival's setting chosen on the validation
+# The figure gathers the main gaps of the two large tables, with each rival's setting chosen on the validation
 # images.
 
 

@@ -106,8 +106,8 @@ def without_directives(markdown: str, results: Results) -> str:
         body = without_directives(directive["body"], results).strip()
         if name in ("claims", "findings"):
             return _listing(name, argument.split(), results)
-        if name == "slider":  # it moves only on the site, and its chapter shows a still
-            return ""
+        if name == "slider":
+            return "*The site has a slider here. This notebook shows stills of it in a figure.*"
         if name == "math":
             return f"$$\n{body}\n$$"
         if name in ("code", "code-block"):
