@@ -374,10 +374,10 @@ chapter.claims(
 
 # %% [markdown] tags=["edition"]
 # **Roughness does not follow the error.** Without rescaling, the flat network is *more* sensitive than the
-# plain one on all three sets, although it makes fewer errors. With rescaling it is clearly less sensitive
-# only on MNIST, on average over the sizes. And in the figure, the flat network is more sensitive than the NTK
-# by both measures, and yet beats it. The paper claims the correlation only for its own two regimes, and our
-# result does not touch that claim.
+# plain one on all three sets, although it makes fewer errors. With rescaling it is less sensitive only on
+# MNIST, on average over the sizes. And in the figure, the flat network is more sensitive than the NTK by both
+# measures, and yet beats it. The paper claims the correlation only for its own two regimes, and our result
+# does not touch that claim.
 
 # %% [markdown]
 # ## The price
