@@ -218,12 +218,12 @@ Petrini et al.:
     place: Fig. G.2, where descent ends
     says: Gradient descent with a small penalty finds the network of least norm, and the α-trick finds another.
     theirs: one draw each of 4 and 8 points. Their scripts for the ring have 10,000 neurons and $10^7$ steps.
-    ours: that width with 200,000 steps on three draws of each size, and 200 neurons with 30,000 steps on 48.
-    found: With 200 neurons the α-trick finds another network, and plain descent is still short of the optimum. With 10,000 the draws scatter widely, and both statements are undecided.
+    ours: that width and length on three draws of each size, and 200 neurons with 30,000 steps on 48.
+    found: With 200 neurons the α-trick finds another network, and plain descent is still short of the optimum. At the authors' width and length either method can end the nearer to the optimum, and both statements are undecided.
     written_for: 1 fails, 1 holds, 3 undecided
     parts:
-      With 10,000 neurons: [descent-long-]
-      With 200: [descent-min-l1, descent-conic, descent-alpha]
+      At their width and length: [descent-long-]
+      With 200 neurons: [descent-min-l1, descent-conic, descent-alpha]
     figure: g_gradient_descent solutions
 
   - id: alpha-trick

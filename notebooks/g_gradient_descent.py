@@ -11,8 +11,8 @@
 
 # %% [markdown] tags=["edition"]
 # With the penalty, gradient descent closes on the exact solution, but **slowly**. The α-trick also ends with
-# few distinct neurons, but it finds **another** network. Trained by the authors' own recipes in five dimensions,
-# both have a far larger error than the lazy regime, as the exact solution does.
+# few distinct neurons, but it often finds **another** network. Trained by the authors' own recipes in five
+# dimensions, both have a far larger error than the lazy regime, as the exact solution does.
 
 # %% tags=["parameters"]
 profile = "laptop"  # smoke, laptop, edition or paper: sets what you leave as is
@@ -376,8 +376,8 @@ chapter.claims(
 # %% [markdown] tags=["edition"]
 # With eight points, the table looks like the paper's figure: on each draw plain descent ends nearer to the
 # least norm than the α-trick does. With four points the α-trick ends close to it on every draw, and plain
-# descent only on one. So the draws scatter widely, and both claims are undecided. These runs are also far
-# shorter than the paper's.
+# descent only on one. So even at the authors' width and length the outcome depends on the draw, and both
+# claims are undecided. The paper shows one draw of each size.
 
 # %% [markdown]
 # ## Finite training time

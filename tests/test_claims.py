@@ -150,6 +150,7 @@ def test_numbers_on_a_page():
     assert [short(v) for v in (2.5, 4, 100, 1e-7, 1.05)] == ["2.5", "4", "100", "1×10⁻⁷", "1.05"]
     assert with_interval(Estimate(0.5, -0.001, 1.001)) == "0.50 (0.00 to 1.00)"
     assert with_interval(Estimate(1.3, 1.28, 1.32), 2) == "1.30 (1.28 to 1.32)"
+    assert with_interval(Estimate(0.0203, 0.00026, 1.58), 2) == "0.02 (0.00 to 1.58)"
 
 
 def test_mean_interval_is_students():

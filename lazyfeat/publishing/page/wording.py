@@ -36,7 +36,7 @@ def with_interval(estimate: Estimate | None, digits: int = 3, edges: Sequence[fl
     """As in "1.74 (1.70 to 1.78)". All three are rounded at the place of the largest.
 
     Up to two more digits are shown if the ends would otherwise look the same, and as many as it
-    takes to show on which side of each of `edges` the ends lie.
+    takes to show a value that is clearly not zero, and on which side of `edges` the ends lie.
     """
     if estimate is None:
         return "not measured"
@@ -54,7 +54,10 @@ def with_interval(estimate: Estimate | None, digits: int = 3, edges: Sequence[fl
             for end, seen in ends.items()
             for edge in edges
         )
-        if not hides_a_side and (is_exact or low != high or shown >= digits + 2):
+        hides_the_value = _read(value) == 0 and estimate.low * estimate.high > 0
+        if not (hides_a_side or hides_the_value) and (
+            is_exact or low != high or shown >= digits + 2
+        ):
             break
     return value if is_exact else f"{value} ({low} to {high})"
 
