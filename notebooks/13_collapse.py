@@ -699,5 +699,5 @@ chapter.say(
     f"Eq. 13.2 then gives {found[0]}, {found[1]} and {found[2]}. The ordinary rank is 100 in every case, so it cannot see the collapse."
 )
 
-# %% tags=["remove-cell", "chaotic"]
+# %% tags=["remove-cell"]
 chapter.verdicts()

@@ -929,5 +929,5 @@ chapter.claims(
 #   so the deep networks with a tiny start and the convolutional ones may not quite fit their data.
 # - A flat layer's rank cannot exceed its width, which we did not vary.
 
-# %% tags=["remove-cell", "chaotic"]
+# %% tags=["remove-cell"]
 chapter.verdicts()

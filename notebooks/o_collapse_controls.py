@@ -688,5 +688,5 @@ chapter.figure(
 # outcome say about whether a network could find those ten neurons from its own training set? Look at how
 # `students` sets the number of steps, and say what else your change has altered.
 
-# %% tags=["remove-cell", "chaotic"]
+# %% tags=["remove-cell"]
 chapter.verdicts()

@@ -10,8 +10,10 @@ from pathlib import Path
 import magnitudes
 import nbformat
 from nbformat.v4 import new_code_cell, new_output
+from nbval_numbers import with_any_verdict
 
 from lazyfeat.files import write_text
+from lazyfeat_build.collecting import left_in
 from lazyfeat_build.executing.execution import Request, finished_notebook, side_by_side
 from lazyfeat_build.executing.noise import OTHER_KERNELS
 from lazyfeat_build.sources import chapter_names, find_chapter
@@ -22,8 +24,10 @@ REFERENCES = Path(__file__).parent / "reference"
 def strip(notebook):
     notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
+    loose = []
     for cell in notebook.cells:
         if "chaotic" in cell.metadata.get("tags", []):
+            loose += [c["id"] for output in cell.outputs for c in left_in(output).get("claims", [])]
             cell.metadata.tags[cell.metadata.tags.index("chaotic")] = "nbval-ignore-output"
         if "nbval-ignore-output" in cell.metadata.get("tags", []):
             cell.outputs = []
@@ -31,6 +35,8 @@ def strip(notebook):
             if "data" in output:
                 output.data.pop("image/png", None)
                 output.metadata = {}
+    for output in notebook.cells[-1].outputs:
+        output.text = with_any_verdict(output.text, loose)
     return notebook
 
 

@@ -17,11 +17,23 @@ _PADDING = re.compile(r" +|-{2,}")
 _RELATIVE = Decimal("0.005")
 # The sizes that magnitudes.py prints may differ by this factor.
 _SIZE, _FACTOR = " is of the size ", Decimal("1.5")
+# A reference has this in place of a verdict that one test image could change.
+TESTED = "tested, with any verdict"
+
+
+def with_any_verdict(text, claim_ids):
+    """In the output of `chapter.verdicts()`, say only whether these claims were run."""
+    for claim_id in claim_ids:
+        line = rf"(?m)^({re.escape(claim_id)}): (?:\w+ in this run|inconclusive)$"
+        text = re.sub(line, rf"\1: {TESTED}", text)
+    return text
 
 
 def agree(first, second):
     """The same words, and numbers within one unit of the last digit, or half a per cent."""
-    parts = [_NUMBER.split(_PADDING.sub(" ", _INTERVAL.sub("", text))) for text in (first, second)]
+    loose = re.findall(rf"(?m)^(\S+): {TESTED}", f"{first}\n{second}")
+    texts = [with_any_verdict(text, loose) for text in (first, second)]
+    parts = [_NUMBER.split(_PADDING.sub(" ", _INTERVAL.sub("", text))) for text in texts]
     if parts[0][::2] != parts[1][::2]:
         return False
     return all(map(_close, parts[0][::2], parts[0][1::2], parts[1][1::2]))

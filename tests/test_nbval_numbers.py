@@ -1,5 +1,5 @@
 import pytest
-from nbval_numbers import agree
+from nbval_numbers import agree, with_any_verdict
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,14 @@ def test_rounding_passes(first, second):
 )
 def test_a_real_change_fails(first, second):
     assert not agree(first, second) and not agree(second, first)
+
+
+def test_only_the_marked_claims_may_have_any_verdict():
+    run = "gap: inconclusive\ngap-end: holds in this run\ngap-mnist: not run\n"
+    reference = with_any_verdict(run, ["gap", "gap-mnist"])
+    assert agree(run.replace("inconclusive", "fails in this run"), reference)
+    assert not agree(run.replace("inconclusive", "not run"), reference)
+    assert not agree(run.replace("inconclusive", "reproduced"), reference)
+    assert not agree(run.replace("not run", "inconclusive"), reference)
+    assert not agree(run.replace("holds", "fails"), reference)
+    assert not agree(run.replace("gap: inconclusive\n", ""), reference)

@@ -12,6 +12,7 @@ import magnitudes
 import nbformat
 import numpy as np
 import pytest
+from nbval_numbers import TESTED
 
 from lazyfeat.files import ROOT
 from lazyfeat.publishing.page.verdicts import IN_A_RERUN
@@ -72,7 +73,10 @@ def test_reference_has_the_code_of_its_source(name):
     assert code(reference) == expected, "run `make references`"
     # nbval passes whatever happens in a notebook that was never executed.
     assert all(cell.execution_count for cell in reference.cells)
-    compared = json.dumps([cell.outputs for cell in reference.cells[2:]])
+    sizes = [
+        c for c in read(REFERENCES / f"{name}.ipynb").cells if c.source == magnitudes.LAST_CELL
+    ]
+    compared = json.dumps([cell.outputs for cell in reference.cells[2:] + sizes])
     assert re.search(r"\d\.\d|measured \S*\d", compared), "no number is left for nbval to compare"
 
 
@@ -121,11 +125,7 @@ def test_a_run_takes_its_inputs_as_arguments(name):
 @EACH_CHAPTER
 def test_nbval_sees_every_verdict(name):
     last = read_reference(name).cells[-1]
-    # In these, a test point that changes sides can change a smoke run's verdict. Only
-    # `make verify` compares them.
-    chaotic = ("13_collapse", "15_ordinary_networks", "o_collapse_controls")
-    ignored = ["nbval-ignore-output"] if name in chaotic else []
-    assert (last.source, last.metadata.tags) == ("chapter.verdicts()", ["remove-cell", *ignored])
+    assert (last.source, last.metadata.tags) == ("chapter.verdicts()", ["remove-cell"])
     published = read(BOOK / f"{name}.ipynb")
     printed = "".join(output.text for output in sources.code_cells(published)[-1].outputs)
     assert printed.splitlines() == [f"{r['id']}: {r['verdict']}" for r in claim_records(published)]
@@ -146,7 +146,7 @@ def test_a_rerun_judges_no_paper_and_is_never_called_the_authors(name):
     """The references are reruns. What they leave out is worded by the same code."""
     cells = read_reference(name).cells
     verdicts = {line.split(": ")[1] for o in cells[-1].outputs for line in o.text.splitlines()}
-    assert verdicts <= {*IN_A_RERUN, "inconclusive", "not run"}
+    assert verdicts <= {*IN_A_RERUN, "inconclusive", "not run", TESTED}
     source = sources.read_chapter(name)
     trees = [ast.parse(cell.source) for cell in sources.code_cells(source)]
     texts = [n.value for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant)]
