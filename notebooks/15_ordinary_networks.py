@@ -394,7 +394,7 @@ cases = everything.pivot_table("gap", ["way", "depth"], ["classes", "flatten"])
 chapter.table(
     {"gap, plain → flat": f"{way}, depth {depth}"}
     | {
-        f"{word} classes": f"{row[k, 0]:.1f} → {row[k, 1]:.1f}"
+        f"{word} classes": f"{row[k, 0]:z.1f} → {row[k, 1]:z.1f}".replace("-", "−")
         for k, word in CLASSES.items()
     }
     for (way, depth), row in cases.iterrows()
